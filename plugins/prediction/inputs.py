@@ -228,6 +228,8 @@ def _in_one_type(parts: list[pd.Series], untyped: list[bool]) -> list[pd.Series]
 
 def _survives(cells: Any, dtype: Any) -> bool:
     """Whether a column or an array keeps every value and every gap in this type."""
+    if cells.dtype == dtype:
+        return True
     with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
         cast, known = cells.astype(dtype), np.asarray(pd.notna(cells))
         return (pd.notna(cast) == known).all() and cast[known].tolist() == cells[known].tolist()

@@ -24,7 +24,7 @@ import coopgame as cg
 from coopgame.jit import Loop
 from coopgame.plugins.prediction import explain, local
 from coopgame.plugins.prediction.games import PredictionGame
-from coopgame.plugins.prediction.trees import by_background, forest, summing
+from coopgame.plugins.prediction.trees import by_background, forest, grove, summing
 from coopgame.plugins.prediction.trees.readers import ubjson, xgboost_trees
 
 RNG = np.random.default_rng(0)
@@ -296,11 +296,25 @@ def test_runs_threads_and_interpreting_change_nothing(background, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("name", [name for name in CASES if "pipeline" not in name])
+def test_trees_give_together_what_they_give_apart(name, monkeypatch):
+    model, rows, _ = case(name)
+
+    def values():
+        path = explain(model, rows[:3])
+        scale = {"log-odds": "log_odds", "margin": "margin"}.get(path.scale)
+        return [path.values, explain(model, rows[:3], rows[-4:], scale=scale).values]
+
+    together = values()
+    monkeypatch.setattr(summing, "MOST_ROWS_BY_GROVE", 0)
+    np.testing.assert_allclose(together, values(), atol=1e-12)
+
+
 @pytest.mark.parametrize("name", ["tree", "histograms", "xgboost", "lightgbm", "catboost"])
 def test_rows_at_the_thresholds_go_where_the_library_sends_them(name):
     model, rows, _ = case(name)
     ensemble = explain(model, rows[:1]).game.ensemble
-    questions = [tree.questions for tree in ensemble.forest.trees]
+    questions = [tree.questions for tree in ensemble.forest.trees()]
     edges = np.concatenate([q.thresholds[ensemble.columns[q.lines] == 3] for q in questions])
     edges = edges[np.isfinite(edges)]
     nearby = np.add.outer(edges, [0, 1e-16, -1e-16, 1e-9, -1e-9, 1e-7, -1e-7]).ravel()[:400]
@@ -424,8 +438,8 @@ def test_a_model_that_has_changed_is_read_again():
     ]:
         before = explain(model, PLAIN[:20], PLAIN[-20:])
         assert (
-            explain(model, PLAIN[:1]).game.ensemble.forest.trees
-            is before.game.ensemble.forest.trees
+            explain(model, PLAIN[:1]).game.ensemble.forest.groves
+            is before.game.ensemble.forest.groves
         )
         change()
         after = check_against_enumeration(model, PLAIN[:20], PLAIN[-20:])
@@ -461,10 +475,10 @@ def test_a_lone_row_is_not_read_as_codes_of_categories(name):
 
 
 def test_what_a_library_keeps_at_inner_nodes_is_ignored():
-    questions = forest.Questions.of([0], [0.5], [True])  # XGBoost 2 has NaN at splits on categories
+    questions = grove.Questions.of([0], [0.5], [True])  # XGBoost 2 has NaN at splits on categories
     nodes = {"asks": [0, -1, -1], "no": [1, 0, 0], "yes": [2, 0, 0], "covers": [4, 1, 3]}
-    stump = forest.Tree.of(questions, **nodes, values=[np.nan, 8, 4])
-    assert forest.Forest([stump], np.ones(1), np.transpose).mean == 6
+    stump = grove.Tree(questions, **nodes, values=[np.nan, 8, 4])
+    assert forest.Forest(grove.in_groves([stump]), np.ones(1), np.transpose).mean == 6
 
 
 def test_a_classifier_of_one_class_is_refused():

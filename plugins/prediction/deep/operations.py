@@ -44,6 +44,8 @@ ACTIVATIONS = _names(
     "sigmoid log_sigmoid tanh tanhshrink hardtanh hardsigmoid hardswish "
     "clamp clip clamp_min clamp_max abs exp expm1 log log1p sqrt square pow sin cos"
 )
+# These treat a further leading axis as more rows.
+BROADCASTING = ACTIVATIONS - {"prelu"}
 MAX_POOLS = _names("max_pool* adaptive_max_pool*")
 SOFTMAXES = _names("softmax log_softmax")
 
@@ -98,12 +100,21 @@ class Call:
         found = self.function(*arguments, **options)
         return found if self.part is None else found[self.part]
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether it is a linear layer of the row, with a matrix of weights as second argument."""
+        weights = self.arguments[1] if self.name == "linear" and self.arguments[1:] else None
+        return getattr(weights, "ndim", 0) == 2 and isinstance(self.arguments[0], Operand)
+
     def on_rows(self, *layers: np.ndarray) -> np.ndarray:
         """The result for each row by itself, so that the batch's length appears in no argument."""
         import torch
 
         tensors = list(map(torch.from_numpy, layers))
-        if len(layers[0]) == 1:  # setting up vmap takes longer than most operations
+        # Setting up vmap takes longer than most operations.
+        if self.name in BROADCASTING or self.is_dense:
+            return np.ascontiguousarray(self(*tensors).numpy())
+        if len(layers[0]) == 1:
             return np.ascontiguousarray(self(*(tensor[0] for tensor in tensors))[None].numpy())
         return np.ascontiguousarray(torch.vmap(self)(*tensors).numpy())
 
@@ -136,6 +147,10 @@ def add_call(network: Network, call: Call, sources: list[int], shape: Any) -> in
 
 def _affine(call: Call, dtype: Any) -> Affine:
     import torch
+
+    if call.is_dense:
+        weights = call.arguments[1].to(getattr(torch, np.dtype(dtype).name))
+        return Affine(call.on_rows, lambda back: [(torch.from_numpy(back) @ weights).numpy()])
 
     # An affine function's derivative is the same everywhere.
     zeros = [torch.from_numpy(np.zeros(shape, dtype)).requires_grad_() for shape in call.shapes]

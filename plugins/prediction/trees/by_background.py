@@ -18,7 +18,7 @@ from math import comb
 import numpy as np
 
 from coopgame.jit import loop
-from coopgame.plugins.prediction.trees.forest import Tree
+from coopgame.plugins.prediction.trees.grove import Grove
 
 Array = np.ndarray
 
@@ -34,14 +34,14 @@ def background_run(depth: int, rows: int, background: int) -> int:
 
 
 def add_by_background(
-    tree: Tree, players: np.ndarray, answers: np.ndarray, weights: np.ndarray, totals: np.ndarray
+    grove: Grove, players: np.ndarray, answers: np.ndarray, weights: np.ndarray, totals: np.ndarray
 ) -> None:
     """As `add_by_cover`. The answers' last rows are the background's, with these weights."""
     _, player_count, partners, rows = totals.shape
-    payments = _payments(min(tree.depth, player_count), order=1 + (partners > 1))
-    nodes = tree.asks, tree.children, tree.values
-    room = _room(tree.depth, rows * len(weights))
-    _walk(*nodes, players, answers, weights, payments, tree.depth, room, totals)
+    payments = _payments(min(grove.depth, player_count), order=1 + (partners > 1))
+    nodes = grove.asks, grove.children, grove.values
+    room, roots = _room(grove.depth, rows * len(weights)), grove.roots[grove.depths > 0]
+    _walk(*nodes, players, answers, weights, payments, grove.depth, room, roots, totals)
 
 
 @lru_cache(maxsize=256)
@@ -201,6 +201,7 @@ def _walk(
     payments: Array,
     depth: int,
     room: int,
+    roots: Array,
     totals: Array,
 ) -> None:
     levels, count, explained, most = depth + 1, answers.shape[1], totals.shape[3], len(payments)
@@ -225,8 +226,10 @@ def _walk(
         rows[0, row], classes[0, row] = row, row >= explained
     ends[0, 0], ends[0, 1], class_counts[0] = explained, count, 2
     pairs[0, 0], pairs[0, 1], starts[1] = 0, 1, 1
-    level = 0
-    while level >= 0:
+    level, started = -1, 0
+    while level >= 0 or started < len(roots):
+        if level < 0:
+            nodes[0], visited[0], level, started = roots[started], 0, 0, started + 1
         if visited[level] == 2:
             level -= 1
             continue

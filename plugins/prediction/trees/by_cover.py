@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from coopgame.jit import loop
-from coopgame.plugins.prediction.trees.forest import Tree
+from coopgame.plugins.prediction.trees.grove import Grove
 
 # Rows go down a tree together in runs of this many, which stay in the fastest cache.
 RUN = 128
@@ -22,16 +22,19 @@ RUN = 128
 OUTPUTS = 16
 
 
-def add_by_cover(tree: Tree, players: np.ndarray, answers: np.ndarray, totals: np.ndarray) -> None:
+def add_by_cover(
+    grove: Grove, players: np.ndarray, answers: np.ndarray, totals: np.ndarray
+) -> None:
     """Add values to totals (outputs, players, 1, rows), or pairs' to (..., players, players, rows).
 
     Each pair's index is split between its two places. `players` has each question's.
     """
-    points, weights = _quadrature(-(-min(tree.depth, totals.shape[1]) // 2))
+    points, weights = _quadrature(-(-min(grove.depth, totals.shape[1]) // 2))
+    roots = grove.roots[grove.depths > 0]
     for first in range(0, len(totals), OUTPUTS):
         outputs = slice(first, first + OUTPUTS)
-        nodes = tree.asks, tree.children, tree.shares, tree.values[outputs]
-        _walk(*nodes, players, answers, points, weights, tree.depth, totals[outputs])
+        nodes = grove.asks, grove.children, grove.shares, grove.values[outputs]
+        _walk(*nodes, players, answers, points, weights, grove.depth, roots, totals[outputs])
 
 
 @cache
@@ -61,6 +64,7 @@ def _walk(
     points: np.ndarray,
     weights: np.ndarray,
     depth: int,
+    roots: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     # Everything is by level: of the path's nodes, and of the edges into them. The root's s and z
@@ -73,7 +77,8 @@ def _walk(
     # Sums over the leaves below. Most leaves of a classifier's tree are 0 for most of its classes.
     sums = np.empty((levels, len(values), len(points), width))
     has_sum = np.zeros((levels, len(values)), np.bool_)
-    for start in range(0, answers.shape[1], width):
+    for walk in range(len(roots) * -(-answers.shape[1] // width)):
+        start, nodes[0] = walk // len(roots) * width, roots[walk % len(roots)]
         count, level, visited[0] = min(width, answers.shape[1] - start), 0, 0
         has_sum[0] = False
         while level or visited[0] < 2:

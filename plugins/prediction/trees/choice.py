@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import struct
+
 from coopgame.plugins.prediction.predictor import Predictor
 from coopgame.plugins.prediction.table import Table
 from coopgame.plugins.prediction.trees.ensemble import Ensemble, adds_up_on
 from coopgame.plugins.prediction.trees.forest import Unservable
 from coopgame.plugins.prediction.trees.readers import read_forest
+
+_SIGNS_OF_A_NEW_FORM = LookupError, AttributeError, TypeError, ValueError, struct.error
 
 
 def read_ensemble(predictor: Predictor, table: Table, *, may_rescale: bool) -> Ensemble | None:
@@ -17,7 +21,7 @@ def read_ensemble(predictor: Predictor, table: Table, *, may_rescale: bool) -> E
     model = predictor.model
     try:
         forest, steps = read_forest(model.source)
-    except (LookupError, AttributeError, TypeError, ValueError) as error:  # as in a new release
+    except _SIGNS_OF_A_NEW_FORM as error:
         raise Unservable(f"are saved in an unknown form ({error!r})") from error
     if forest is None:
         return None

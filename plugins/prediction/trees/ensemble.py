@@ -80,9 +80,10 @@ class Ensemble:
     def tolerance(self) -> float:
         """How far the library's own rounding may move a prediction."""
         forest = self.forest
-        leaves = (tree.values for tree in forest.trees[:1])
+        leaves = (grove.values for grove in forest.groves[:1])
         largest = max(abs(part).max() for part in (self.predictions, forest.offsets, *leaves))
-        return forest.rounding * (len(forest.trees) / 2 + 8) * largest
+        trees = sum(len(grove.roots) for grove in forest.groves)
+        return forest.rounding * (trees / 2 + 8) * largest
 
     def _check(self) -> None:
         found = self.as_outputs(self.forest.predict(self.numbers), is_prediction=True)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from coopgame.jit import loop
-from coopgame.plugins.prediction.trees.forest import Tree
+from coopgame.plugins.prediction.trees.grove import Grove
 
 # A table has at most this many questions, and this many rows look up each of its cases.
 MOST_QUESTIONS, ROWS_PER_CASE = 11, 8
@@ -22,15 +22,17 @@ FEWEST_ROWS_TO_CUT = 2_048
 MOST_DRAWS_PER_ROW = 16
 
 
-def table_questions(tree: Tree, rows: int, background: int) -> int:
-    """How many questions the tree's tables may have, or 0 if it is quicker without them."""
+def table_questions(tree: Grove, rows: int, background: int) -> int:
+    """How many questions a lone tree's tables may have, or 0 if it is quicker without them."""
+    if len(tree.roots) > 1:
+        return 0
     rows += min(background, MOST_DRAWS_PER_ROW * rows)
     most = min((rows // ROWS_PER_CASE).bit_length() - 1, MOST_QUESTIONS)
     needed = tree.depth if rows >= FEWEST_ROWS_TO_CUT else len(tree.questions.lines)
     return most if needed <= most else 0
 
 
-def pieces(tree: Tree, most: int) -> Iterator[tuple[Tree, np.ndarray]]:
+def pieces(tree: Grove, most: int) -> Iterator[tuple[Grove, np.ndarray]]:
     """Each piece, and the tree's questions that it calls 0, 1, ... The depth is at most `most`."""
     if len(tree.questions.lines) <= most:
         yield tree, np.arange(len(tree.questions.lines))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,13 +42,27 @@ class Questions(NamedTuple):
             np.array(lines, np.intp), thresholds, np.array(if_missing, bool), bounds, members
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence[Questions]) -> Questions:
+        """One after another."""
+        lines, thresholds, if_missing, bounds, members = map(list, zip(*parts, strict=True))
+        starts = np.cumsum([0, *map(len, members)])
+        ends = np.concatenate([own[1:] for own in bounds]) + starts[:-1].repeat([*map(len, lines)])
+        joined = map(np.concatenate, (lines, thresholds, if_missing, [[0], ends], members))
+        return cls(*joined)
+
+    def between(self, first: int, stop: int) -> Questions:
+        """A run of them."""
+        own = (part[first:stop] for part in self[:3])
+        return Questions._make([*own, self.bounds[first : stop + 1], self.members])
+
     def answers(self, numbers: np.ndarray, rows: slice) -> np.ndarray:
         """(questions, rows), from numbers (lines, rows)."""
         return _answers(*self, numbers, rows.start, min(rows.stop, numbers.shape[1]))
 
-    def leaves(self, numbers: np.ndarray, asks: np.ndarray, children: np.ndarray) -> np.ndarray:
-        """The leaf that each row reaches, in a tree with these nodes."""
-        return _leaves(*self, numbers, asks, children)
+    def add_leaves(self, numbers: np.ndarray, *nodes_and_totals: np.ndarray) -> None:
+        """Add the leaves that each row reaches to totals (outputs, rows). See `_add_leaves`."""
+        _add_leaves(*self, numbers, *nodes_and_totals)
 
 
 def _is_yes(number: float, threshold: float, if_missing: bool) -> bool:
@@ -81,31 +96,38 @@ def _answers(
     return answers
 
 
-@loop(steps=lambda *arguments: 20 * arguments[5].shape[1], helpers=[_is_yes, _is_member])
-def _leaves(
+@loop(steps=lambda *a: 20 * a[5].shape[1] * len(a[6]), helpers=[_is_yes, _is_member])
+def _add_leaves(
     lines: np.ndarray,
     thresholds: np.ndarray,
     if_missing: np.ndarray,
     bounds: np.ndarray,
     members: np.ndarray,
     numbers: np.ndarray,
+    roots: np.ndarray,
     asks: np.ndarray,
     children: np.ndarray,
-) -> np.ndarray:
+    values: np.ndarray,
+    totals: np.ndarray,
+) -> None:
     # Several rows take each step together, so that one row's wait for memory hides another's.
-    leaves = np.zeros(numbers.shape[1], np.uintp)
-    for start in range(0, len(leaves), 32):
-        is_moving = asks[0] >= 0
-        while is_moving:
-            is_moving = False
-            for row in range(np.uintp(start), np.uintp(min(start + 32, len(leaves)))):
-                node = leaves[row]
-                if asks[node] >= 0:
-                    question = np.uintp(asks[node])
-                    number = numbers[np.uintp(lines[question]), row]
-                    answer = _is_yes(number, thresholds[question], if_missing[question])
-                    if len(members):
-                        first, last = bounds[question], bounds[asks[node] + 1]
-                        answer |= _is_member(number, members, first, last)
-                    leaves[row], is_moving = children[node, np.uintp(answer)], True
-    return leaves.view(np.intp)
+    nodes = np.empty(32, np.uintp)
+    for start in range(0, numbers.shape[1], len(nodes)):
+        count = min(len(nodes), numbers.shape[1] - start)
+        for root in roots:
+            nodes[:], is_moving = root, asks[root] >= 0
+            while is_moving:
+                is_moving = False
+                for place in range(count):
+                    node = nodes[np.uintp(place)]
+                    if asks[node] >= 0:
+                        question = np.uintp(asks[node])
+                        number = numbers[np.uintp(lines[question]), np.uintp(start + place)]
+                        answer = _is_yes(number, thresholds[question], if_missing[question])
+                        if len(members):
+                            first, last = bounds[question], bounds[asks[node] + 1]
+                            answer |= _is_member(number, members, first, last)
+                        nodes[place], is_moving = children[node, np.uintp(answer)], True
+            for output in range(len(values)):
+                for place in range(count):
+                    totals[output, start + place] += values[output, nodes[place]]

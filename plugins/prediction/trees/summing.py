@@ -12,7 +12,8 @@ import numpy as np
 import coopgame as cg
 from coopgame.plugins.prediction.trees.by_background import add_by_background, background_run
 from coopgame.plugins.prediction.trees.by_cover import add_by_cover
-from coopgame.plugins.prediction.trees.forest import Forest, Tree
+from coopgame.plugins.prediction.trees.forest import Forest
+from coopgame.plugins.prediction.trees.grove import Grove
 from coopgame.plugins.prediction.trees.pieces import (
     all_answers,
     look_up,
@@ -27,6 +28,8 @@ Draws = Iterable[tuple[np.ndarray, np.ndarray]]
 RUN_ROWS, LOOK_UP_ROWS = 2_048, 16_384
 # ... unless one tree's answers, or one task's totals, would be more than this.
 MOST_ANSWERS, MOST_TOTALS = 1 << 26, 1 << 24
+# Up to this many rows, with the background, go through a grove at a time rather than a tree.
+MOST_ROWS_BY_GROVE = 256
 # Work of more nodes times rows than this is cut in at least this many tasks.
 SMALL_WORK, FEWEST_TASKS = 1 << 20, 8
 
@@ -53,7 +56,11 @@ class Job:
 
     def run(self, n_jobs: int) -> np.ndarray:
         """(outputs, players, 1 or players, rows). A pair's index is split over two places."""
-        trees, count = [tree for tree in self.forest.trees if tree.depth], self.rows.shape[1]
+        count = self.rows.shape[1]
+        is_few = count + self._draw_count <= MOST_ROWS_BY_GROVE
+        trees = [
+            own for own in (self.forest.groves if is_few else self.forest.trees()) if own.depth
+        ]
         sizes, length = [len(tree.asks) for tree in trees], self._run_length(trees)
         runs = [slice(start, min(start + length, count)) for start in range(0, count, length)]
         is_small = sum(sizes) * count < SMALL_WORK
@@ -76,7 +83,7 @@ class Job:
     def _draw_count(self) -> int:
         return 0 if self.background is None else len(self.background[1])
 
-    def _run_length(self, trees: Sequence[Tree]) -> int:
+    def _run_length(self, trees: Sequence[Grove]) -> int:
         draws = self._draw_count
         shallow = sum(table_questions(tree, self.rows.shape[1], draws) > 0 for tree in trees)
         wanted = max(LOOK_UP_ROWS if 2 * shallow > len(trees) else RUN_ROWS, draws)
@@ -85,7 +92,7 @@ class Job:
         longest = max(min(wanted, MOST_ANSWERS // nodes, MOST_TOTALS // cells), 1)
         return -(-self.rows.shape[1] // -(-self.rows.shape[1] // longest))  # runs of equal length
 
-    def _part(self, rows: slice, trees: Sequence[Tree]) -> np.ndarray:
+    def _part(self, rows: slice, trees: Sequence[Grove]) -> np.ndarray:
         count = rows.stop - rows.start
         totals = self._zeros(len(self.forest.offsets), self.player_count, count)
         for tree in trees:
@@ -105,7 +112,7 @@ class Job:
                 look_up(table, involved, asked, answers, own)
         return totals
 
-    def _draws(self, tree: Tree, rows: int) -> Draws:
+    def _draws(self, tree: Grove, rows: int) -> Draws:
         """The background's answers and weights, in runs that can meet this many rows at once."""
         if self.background is None:
             return
@@ -117,7 +124,12 @@ class Job:
             yield tree.questions.answers(numbers, run), weights[run]
 
     def _add(
-        self, tree: Tree, players: np.ndarray, answers: np.ndarray, draws: Draws, totals: np.ndarray
+        self,
+        tree: Grove,
+        players: np.ndarray,
+        answers: np.ndarray,
+        draws: Draws,
+        totals: np.ndarray,
     ) -> None:
         if self.order > totals.shape[1]:  # a lone player has no partner
             return

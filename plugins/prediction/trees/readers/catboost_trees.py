@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from coopgame.plugins.prediction.trees.forest import Forest, Tree, Unservable, as_lines
+from coopgame.plugins.prediction.trees.forest import Forest, Unservable, as_lines
+from coopgame.plugins.prediction.trees.grove import Tree, in_groves
 from coopgame.plugins.prediction.trees.questions import Questions
 
 
@@ -39,8 +40,9 @@ def _parsed(raw: bytes) -> Forest:
         trees = [_symmetric(*pair, splits, factor) for pair in enumerate(saved["oblivious_trees"])]
     else:
         trees = [_nested(root, splits, factor) for root in saved["trees"]]
-    offsets = np.broadcast_to(offsets or 0.0, len(trees[0].values))
-    return Forest(trees, offsets, splits.numbers, columns=np.array(splits.columns))
+    groves = in_groves(trees)
+    offsets = np.broadcast_to(offsets or 0.0, len(groves[0].values))
+    return Forest(groves, offsets, splits.numbers, columns=np.array(splits.columns))
 
 
 class _Splits:
@@ -105,7 +107,7 @@ def _symmetric(number: int, saved: dict[str, Any], splits: _Splits, factor: floa
         covers.insert(0, covers[0][::2] + covers[0][1::2])
     leaves = np.reshape(saved["leaf_values"], (len(covers[-1]), -1))
     nodes = np.arange(2 * len(leaves) - 1)
-    return Tree.of(
+    return Tree(
         splits.questions(own, number),
         asks=np.repeat(np.arange(len(own) - 1, -2, -1), list(map(len, covers))),
         no=2 * nodes + 2,
@@ -129,7 +131,7 @@ def _nested(root: dict[str, Any], splits: _Splits, factor: float) -> Tree:
     # An empty leaf has a lone 0 for all the outputs.
     values = np.broadcast_arrays(*(node.get("value", 0.0) for node in nodes))
     yes = np.array([node.get("yes", 0) for node in nodes])
-    return Tree.of(
+    return Tree(
         splits.questions(own),
         asks=[node.get("asks", -1) for node in nodes],
         no=yes + 1,

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from coopgame.plugins.prediction.trees.categories import with_codes
-from coopgame.plugins.prediction.trees.forest import Forest, Tree, Unservable, as_lines
+from coopgame.plugins.prediction.trees.forest import Forest, Unservable, as_lines
+from coopgame.plugins.prediction.trees.grove import Tree, in_groves
 from coopgame.plugins.prediction.trees.questions import Questions
 
 # The bits of a split's type. With neither kind of missing value, NaN counts as 0.
@@ -32,13 +33,13 @@ def _parsed(saved: str, categories: tuple[Any, ...]) -> Forest:
     # A random forest's raw score is the sum of its trees, but its prediction is their mean.
     is_mean = "\naverage_output" in header and shape.get("objective") in WITHOUT_LINK
     factor = 1 / len(texts) if is_mean else 1
-    trees = [
+    groves = in_groves(
         _tree(_fields(text), place % outputs, factor, width) for place, text in enumerate(texts)
-    ]
-    has_zeros = any((tree.questions.lines >= width).any() for tree in trees)
+    )
+    has_zeros = any((grove.questions.lines >= width).any() for grove in groves)
     numbers = partial(_numbers, categories, has_zeros)
     columns = np.tile(np.arange(width), 1 + has_zeros)
-    return Forest(trees, np.zeros(outputs), numbers, is_margin=not is_mean, columns=columns)
+    return Forest(groves, np.zeros(outputs), numbers, is_margin=not is_mean, columns=columns)
 
 
 def _fields(text: str) -> dict[str, str]:
@@ -66,7 +67,7 @@ def _tree(saved: dict[str, str], output: int, factor: float, width: int) -> Tree
     children = np.zeros((2, splits + len(values)), int)
     children[:, :splits] = field("right_child"), field("left_child")
     no, yes = np.where(children < 0, splits - 1 - children, children)
-    return Tree.of(
+    return Tree(
         Questions.of(lines, thresholds, if_missing & (types & IS_SET == 0), sets),
         asks=np.append(np.arange(splits), np.full(len(values), -1)),
         no=no,

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from coopgame.plugins.prediction.trees.forest import Forest, Tree, Unservable, as_lines
+from coopgame.plugins.prediction.trees.forest import Forest, Unservable, as_lines
+from coopgame.plugins.prediction.trees.grove import Tree, in_groves
 from coopgame.plugins.prediction.trees.questions import Questions
 
 
@@ -17,8 +18,10 @@ def read(model: Any) -> Forest | None:
     if kind in ("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees"):
         members = getattr(model, "estimators_", [model])
         is_binary = np.size(getattr(model, "classes_", ())) == 2
-        trees = [_tree(member.tree_, 1 / len(members), skip=is_binary) for member in members]
-        return Forest(trees, np.zeros(len(trees[0].values)), _in_single_precision, is_margin=False)
+        groves = in_groves(_tree(own.tree_, 1 / len(members), skip=is_binary) for own in members)
+        return Forest(
+            groves, np.zeros(len(groves[0].values)), _in_single_precision, is_margin=False
+        )
     if kind == "GradientBoosting":
         return _boosted(model)
     return _boosted_on_histograms(model) if kind == "HistGradientBoosting" else None
@@ -31,7 +34,7 @@ def _in_single_precision(rows: Any) -> np.ndarray:
 def _tree(fitted: Any, factor: float, *, skip: bool = False, first_output: int = 0) -> Tree:
     is_split = fitted.children_left >= 0
     parts = fitted.feature, fitted.threshold, fitted.missing_go_to_left
-    return Tree.of(
+    return Tree(
         Questions.of(*(part[is_split] for part in parts)),
         asks=np.where(is_split, is_split.cumsum() - 1, -1),
         no=fitted.children_right,
@@ -45,22 +48,25 @@ def _tree(fitted: Any, factor: float, *, skip: bool = False, first_output: int =
 def _boosted(model: Any) -> Forest:
     if not (isinstance(model.init_, str) or type(model.init_).__module__ == "sklearn.dummy"):
         raise Unservable("are added to another model's predictions")
-    trees = [
+    groves = in_groves(
         _tree(member.tree_, model.learning_rate, first_output=output)
         for (_, output), member in np.ndenumerate(model.estimators_)
-    ]
+    )
     [offsets] = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
-    return Forest(trees, offsets, _in_single_precision)
+    return Forest(groves, offsets, _in_single_precision)
 
 
 def _boosted_on_histograms(model: Any) -> Forest:
-    trees = [_histogram_tree(*pair) for stage in model._predictors for pair in enumerate(stage)]
+    trees = (_histogram_tree(*pair) for stage in model._predictors for pair in enumerate(stage))
     # Its encoder moves the categorical columns to the front, and makes unknown categories missing.
     columns = (
         None if model.is_categorical_ is None else np.argsort(~model.is_categorical_, kind="stable")
     )
     return Forest(
-        trees, model._baseline_prediction.ravel(), partial(_encoded, model), columns=columns
+        in_groves(trees),
+        model._baseline_prediction.ravel(),
+        partial(_encoded, model),
+        columns=columns,
     )
 
 
@@ -75,7 +81,7 @@ def _histogram_tree(output: int, fitted: Any) -> Tree:
         place: np.unpackbits(words[splits["bitset_idx"][place]].view(np.uint8), bitorder="little")
         for place in np.flatnonzero(splits["is_categorical"])
     }
-    return Tree.of(
+    return Tree(
         Questions.of(
             splits["feature_idx"], splits["num_threshold"], splits["missing_go_to_left"], sets
         ),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from struct import Struct
 from typing import Any
 
 import numpy as np
 
 _TYPES = {"i": "i1", "U": "u1", "I": ">i2", "l": ">i4", "L": ">i8", "d": ">f4", "D": ">f8"}
 _NUMBERS = {ord(marker): np.dtype(name) for marker, name in _TYPES.items()}
+_LENGTH = Struct(">xq")  # it marks every length as a 64-bit number
 _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _TEXT, _OBJECT, _OBJECT_END, _LIST, _TYPE, _COUNT = b"S{}[$#"
 
@@ -15,10 +17,14 @@ _TEXT, _OBJECT, _OBJECT_END, _LIST, _TYPE, _COUNT = b"S{}[$#"
 def decode(saved: bytes, start: int = 0) -> tuple[Any, int]:
     r"""The value that starts here, and where it stops. A list of one type of number is an array.
 
-    >>> decode(b"{U\x01a[$i#U\x02\x05\xff}")
-    ({'a': array([ 5, -1], dtype=int8)}, 13)
+    >>> decode(b"[$i#L" + (2).to_bytes(8) + b"\x05\xff")
+    (array([ 5, -1], dtype=int8), 15)
     """
     marker, place = saved[start], start + 1
+    if marker == _LIST and saved[place] == _TYPE:
+        dtype, [count] = _NUMBERS[saved[place + 1]], _LENGTH.unpack_from(saved, place + 3)
+        place += 3 + _LENGTH.size
+        return np.frombuffer(saved, dtype, count, place), place + count * dtype.itemsize
     if marker == _TEXT:
         return _text(saved, place)
     if marker == _OBJECT:
@@ -27,11 +33,8 @@ def decode(saved: bytes, start: int = 0) -> tuple[Any, int]:
             name, place = _text(saved, place)
             fields[name], place = decode(saved, place)
         return fields, place + 1
-    if marker == _LIST and saved[place] == _TYPE:
-        dtype, (count, place) = _NUMBERS[saved[place + 1]], _count(saved, place + 3)
-        return np.frombuffer(saved, dtype, count, place), place + count * dtype.itemsize
     if marker == _LIST and saved[place] == _COUNT:
-        count, place = _count(saved, place + 1)
+        [count], place = _LENGTH.unpack_from(saved, place + 1), place + 1 + _LENGTH.size
         items = []
         for _ in range(count):
             item, place = decode(saved, place)
@@ -43,11 +46,6 @@ def decode(saved: bytes, start: int = 0) -> tuple[Any, int]:
     return np.frombuffer(saved, dtype, 1, place).item(), place + dtype.itemsize
 
 
-def _count(saved: bytes, start: int) -> tuple[int, int]:
-    stop = start + 1 + _NUMBERS[saved[start]].itemsize
-    return int.from_bytes(saved[start + 1 : stop]), stop
-
-
 def _text(saved: bytes, start: int) -> tuple[str, int]:
-    length, start = _count(saved, start)
-    return saved[start : start + length].decode(errors="replace"), start + length
+    [length], start = _LENGTH.unpack_from(saved, start), start + _LENGTH.size
+    return saved[start : start + length].decode("utf-8", "replace"), start + length

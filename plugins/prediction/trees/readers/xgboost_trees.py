@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from coopgame.plugins.prediction.trees.categories import with_codes
-from coopgame.plugins.prediction.trees.forest import Forest, Tree, as_lines
+from coopgame.plugins.prediction.trees.forest import Forest, as_lines
+from coopgame.plugins.prediction.trees.grove import Tree, in_groves
 from coopgame.plugins.prediction.trees.questions import Questions
 from coopgame.plugins.prediction.trees.readers.ubjson import decode
 
@@ -39,10 +40,10 @@ def _parsed(raw: bytes, stops_early: bool, missing: float | None) -> Forest | No
     if stops_early and (best := learner["attributes"].get("best_iteration")):
         count = saved["iteration_indptr"][int(best) + 1]
     factors = outer.get("weight_drop", saved.get("weight_drop", [1] * count))
-    trees = list(map(_tree, saved["trees"][:count], saved["tree_info"], factors))
+    groves = in_groves(map(_tree, saved["trees"][:count], saved["tree_info"], factors))
     names = [_names(encoding) for encoding in saved.get("cats", {}).get("enc", [])]
     numbers = partial(_numbers, names, missing)
-    return Forest(trees, _offsets(learner), numbers, rounding=float(np.finfo(np.float32).eps))
+    return Forest(groves, _offsets(learner), numbers, rounding=float(np.finfo(np.float32).eps))
 
 
 def _offsets(learner: dict[str, Any]) -> np.ndarray:
@@ -59,26 +60,26 @@ def _tree(saved: dict[str, Any], output: int, factor: float) -> Tree:
     left, right = saved["left_children"], saved["right_children"]
     is_split, is_set, numbers = left >= 0, saved["split_type"] > 0, saved["split_conditions"]
     asks = np.where(is_split, is_split.cumsum() - 1, -1)
-    parts = (saved[f"categories_{name}"] for name in ("nodes", "segments", "sizes"))
+    parts = (saved[f"categories_{name}"].tolist() for name in ("nodes", "segments", "sizes"))
     sets = {
         asks[node]: np.bincount(saved["categories"][start : start + size])
         for node, start, size in zip(*parts, strict=True)
         if is_split[node]
     }
-    thresholds = np.nextafter(numbers.astype(float), -np.inf)
+    thresholds = np.nextafter(numbers[is_split], -np.inf, dtype=float)
     if_missing = (saved["default_left"] > 0) ^ is_set
     if (width := int(saved["tree_param"]["size_leaf_vector"])) > 1:
         # A leaf of several outputs has its place among the leaves as its right child.
         numbers = saved["leaf_weights"].reshape(-1, width)[right * ~is_split]
     lines = saved["split_indices"]
     # The nodes that pruning removed are still listed, as leaves that nothing leads to.
-    return Tree.of(
-        Questions.of(lines[is_split], thresholds[is_split], if_missing[is_split], sets),
+    return Tree(
+        Questions.of(lines[is_split], thresholds, if_missing[is_split], sets),
         asks=asks,
         no=np.where(is_set, left, right),
         yes=np.where(is_set, right, left),
         covers=saved["sum_hessian"],
-        values=factor * numbers.astype(float),
+        values=np.multiply(factor, numbers, dtype=float),
         first_output=output,
     )
 
