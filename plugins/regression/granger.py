@@ -13,6 +13,7 @@ import pandas as pd
 import coopgame as cg
 from coopgame.plugins._importance.coefficients import Estimator
 from coopgame.plugins._importance.design import Design
+from coopgame.plugins._importance.diagnostics import data_remarks
 from coopgame.plugins._importance.options import Options
 from coopgame.plugins._importance.reduction import reduce_columns
 from coopgame.plugins._importance.specification import match_term
@@ -208,8 +209,10 @@ def _stock_design(design: Design, decays: np.ndarray, lags: int, burn_in: int) -
     names = [f"{design.outcome_name}[t-{lag}]" for lag in range(1, lags + 1)]
     terms = design.terms | {name: [len(stocks) + k] for k, name in enumerate(names)}
     columns, all_names = [*stocks, *own], [*design.names, *names]
-    # The burn-in leaves the count of rows too, or the notes would report it as missing values.
-    kept = np.delete(design.kept, np.flatnonzero(design.kept)[:burn_in])
+    start = (
+        f"The burn-in takes the first {burn_in:,} of {design.rows:,} complete rows, "
+        f"which leaves {len(outcome):,} to fit."
+    )
     return replace(
         design,
         outcome=outcome,
@@ -217,7 +220,9 @@ def _stock_design(design: Design, decays: np.ndarray, lags: int, burn_in: int) -
         names=all_names,
         terms=terms,
         always=tuple(names),
-        kept=kept,
+        # The rows that were left out are told here, each kind with its own reason.
+        remarks=(*data_remarks(design), start),
+        kept=np.ones(len(outcome), dtype=bool),
     )
 
 

@@ -144,7 +144,11 @@ def test_incomplete_rows_at_the_ends_are_dropped():
     frame = simulated().diff()
     ours, trimmed = (granger_koyck("y ~ .", f, bootstrap=None) for f in (frame, frame[1:]))
     pd.testing.assert_frame_equal(ours.table, trimmed.table)
-    assert any(note.startswith("Dropped 1 of") for note in ours.notes)
+    assert (len(frame), ours.rows) == (200, 160)
+    assert ours.notes[:2] == [
+        "Dropped 1 of 200 rows for a missing value.",
+        "The burn-in takes the first 39 of 199 complete rows, which leaves 160 to fit.",
+    ]
     assert not any("Dropped" in note for note in trimmed.notes)
 
 
