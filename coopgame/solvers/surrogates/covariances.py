@@ -16,6 +16,8 @@ WAVES, DRIFTS = np.arange(1.0, 17), np.arange(1.0, 6)
 WAVE_AMPLITUDES, DRIFT_AMPLITUDES = WAVES**-1.25, DRIFTS**-1
 # The slowest wave turns this far at the sample's extremes: less than π, so the ends may differ.
 WIDEST_ANGLE = 2.4
+# The step at which a central difference is most exact, to about ten digits.
+NUDGE = 2e-5
 
 
 class Interactions:
@@ -83,12 +85,12 @@ class Index:
         """Of Σ_k weights[k] Σ_c scales[c] × covariance c with others[k]."""
         waves, drifts = self._bases(others)
         amplitudes = scales[0] * weights @ waves * WAVE_AMPLITUDES
-        values = sine_values(np.outer(WAVES, self._direction), amplitudes)
         slopes = scales[1] * (weights * (drifts * DRIFT_AMPLITUDES).T) @ others * self._importance
-        quarter_turns = np.pi / 2 * np.eye(len(values))  # xⱼ cos θ = sin(θ + xⱼ π/2)
-        for frequency, own in zip(DRIFTS, slopes, strict=True):
-            values += sine_values(frequency * self._direction + quarter_turns, own)
-        return values
+        # (c·x) cos(b·x) is the derivative of sin(b·x) as b moves along c: a central difference.
+        steep = abs(slopes).sum(axis=1) / NUDGE + np.finfo(float).tiny
+        centres, nudges = np.outer(DRIFTS, self._direction), slopes / steep[:, None]
+        frequencies = [np.outer(WAVES, self._direction), centres + nudges, centres - nudges]
+        return sine_values(np.vstack(frequencies), np.hstack([amplitudes, steep / 2, -steep / 2]))
 
     def _bases(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         angles = (rows @ self._direction)[:, None]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
 # Half as many nodes as players are exact. The models' exponents are small enough for these to be.
 MOST_NODES = 40
+# The integrand grows at most as exp(t Σ|b|), which takes Σ|b| nodes and this many more.
+SPARE_NODES = 4
 
 
 def sinh_values(exponents: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
@@ -17,7 +19,9 @@ def sinh_values(exponents: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """
     sinhs, coshs = np.sinh(exponents), np.cosh(exponents)
     values = np.zeros(exponents.shape[1], exponents.dtype)
-    for node, weight in zip(*_quadrature(exponents.shape[1]), strict=True):
+    reach = int(abs(exponents).sum(axis=1).max()) + SPARE_NODES
+    nodes = min(exponents.shape[1] // 2 + 1, reach, MOST_NODES)
+    for node, weight in zip(*_quadrature(nodes), strict=True):
         factors = coshs + node * sinhs
         values += weight * (coefficients * factors.prod(axis=1)) @ (sinhs / factors)
     return values
@@ -28,7 +32,7 @@ def sine_values(frequencies: np.ndarray, coefficients: np.ndarray) -> np.ndarray
     return sinh_values(1j * frequencies, coefficients).imag
 
 
-@lru_cache(maxsize=8)
-def _quadrature(player_count: int) -> tuple[np.ndarray, np.ndarray]:
+@cache
+def _quadrature(nodes: int) -> tuple[np.ndarray, np.ndarray]:
     # An even number has no node at 0, where a sine's factor could vanish.
-    return np.polynomial.legendre.leggauss(min(2 * (player_count // 4 + 1), MOST_NODES))
+    return np.polynomial.legendre.leggauss(nodes + nodes % 2)
