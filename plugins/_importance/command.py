@@ -86,7 +86,7 @@ class Precision:
     Attributes:
         bootstrap: How many resamples to draw for intervals or standard errors, such as 1000.
         cluster: The column, such as a respondent's number, whose rows are resampled together.
-        interval: The kind of interval; auto widens percentiles if there are few rows a column.
+        interval: The kind of interval; auto widens percentiles to allow for chance fit.
         level: The intervals' confidence level.
         method: By default exact while that takes seconds, and then permutation.
         budget: The most evaluations for a sampling method.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +22,10 @@ class Resamples:
     Attributes:
         point: Of the data.
         replicates: (resamples, parts, players).
-        jackknife: With each block of rows left out, for BCa; `None` for percentile intervals.
+        jackknife: With each block of rows left out, for BCa; `None` for the others.
         level: The intervals' confidence level.
         sampling_error: The largest standard error that sampled orderings add to a replicate.
-        is_widened: Whether percentile limits reach further, to allow for the fit's chance part.
+        freedom: Each part's degrees of freedom, for the default intervals; `None` for the others.
     """
 
     point: np.ndarray
@@ -31,35 +33,73 @@ class Resamples:
     jackknife: np.ndarray | None
     level: float
     sampling_error: float
-    is_widened: bool = False
+    freedom: np.ndarray | None
 
-    def interval(self, statistic: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Limits (2, *shape) for a statistic that maps (..., parts, players) to (..., *shape)."""
-        draws = np.sort(statistic(self.replicates), axis=0)  # NaN last
+    def interval(
+        self,
+        statistic: Callable[[np.ndarray], np.ndarray],
+        parts: Sequence[Any],
+        bounds: tuple[float, float] = (-np.inf, np.inf),
+    ) -> np.ndarray:
+        """Limits (2, *shape) for a statistic that maps (..., parts, players) to (..., *shape).
+
+        It reads these `parts`, each an index or indices along its last axis. The allowance for
+        chance fit takes no limit beyond `bounds`.
+        """
+        plain = self.percentiles(statistic, parts, self.replicates)
+        if self.freedom is None:
+            return plain
+        moved = self.percentiles(statistic, parts, self.without_chance).clip(*bounds)
+        return envelope(plain, moved, statistic(self.point))
+
+    @cached_property
+    def without_chance(self) -> np.ndarray:
+        """The replicates, less twice their bias.
+
+        Chance fit takes the estimate from the truth, and a resample as far again from the estimate.
+        It adds to values, so it is removed from those, before any ratio of them is taken.
+        """
+        return self.replicates - 2 * (_mean(self.replicates) - self.point)
+
+    def percentiles(
+        self,
+        statistic: Callable[[np.ndarray], np.ndarray],
+        parts: Sequence[Any],
+        replicates: np.ndarray,
+    ) -> np.ndarray:
+        """A statistic's limits among these replicates, with no allowance for chance fit."""
+        draws = np.sort(statistic(replicates), axis=0)  # NaN last
+        defined = (~np.isnan(draws)).sum(axis=0)
+        last = np.maximum(defined - 1, 0)
         tails = np.array([1 - self.level, 1 + self.level]).reshape(2, *[1] * (draws.ndim - 1)) / 2
         if self.jackknife is not None:
             tails = _adjusted(tails, draws, statistic(self.point), statistic(self.jackknife))
-        defined = (~np.isnan(draws)).sum(axis=0)
-        places = tails * np.maximum(defined - 1, 0)
+        places = tails * last
+        if self.freedom is not None:  # by Weibull's rule, so that few resamples cover as many do
+            tails = _expanded(tails, self.freedom[list(parts)].min(axis=0))
+            places = np.clip(tails * (defined + 1) - 1, 0, last)
         below = np.take_along_axis(draws, np.floor(places).astype(int), axis=0)
         above = np.take_along_axis(draws, np.ceil(places).astype(int), axis=0)
         limits = below + (above - below) * (places % 1)
-        if self.is_widened:
-            limits = _widened(limits, draws, statistic(self.point))
         return np.where(defined < LEAST_DEFINED * len(draws), np.nan, limits)
 
 
-def _widened(limits: np.ndarray, draws: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """The limits, with the one on the side of the truth moved out by twice the bootstrap's bias.
+def envelope(first: np.ndarray, second: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """The least intervals (2, *shape) that hold two others and a point."""
+    ends = np.concatenate([first, second, point[None]])
+    return np.stack([ends.min(axis=0), ends.max(axis=0)])
 
-    Chance fit takes the estimate from the truth, and a resample as far again from the estimate.
-    """
-    count = np.maximum((~np.isnan(draws)).sum(axis=0), 1)
-    bias = np.nan_to_num(np.nansum(draws, axis=0) / count - point)
-    widened = limits - 2 * np.stack([bias.clip(0), bias.clip(None, 0)])
-    # A part of a fit that stays between 0 and 1 in every resample keeps those bounds.
-    is_part = ~((draws < 0) | (draws > 1)).any(axis=0)
-    return np.where(is_part, widened.clip(0, 1), widened)
+
+def _mean(draws: np.ndarray) -> np.ndarray:
+    """Along the first axis, of those that are defined."""
+    return np.nansum(draws, axis=0) / np.maximum((~np.isnan(draws)).sum(axis=0), 1)
+
+
+def _expanded(tails: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """Tail probabilities at which normal draws reach Student's limits, after Hesterberg (2015)."""
+    from scipy.special import ndtr, stdtrit
+
+    return ndtr(np.sqrt(1 + 1 / freedom) * stdtrit(freedom, tails))
 
 
 def _adjusted(
@@ -72,8 +112,7 @@ def _adjusted(
     below = ((draws < point).sum(axis=0) + (draws <= point).sum(axis=0)) / 2
     bias = ndtri(np.clip(below, 0.5, count - 0.5) / count)
 
-    defined = np.maximum((~np.isnan(jackknife)).sum(axis=0), 1)
-    influence = np.nan_to_num(np.nansum(jackknife, axis=0) / defined - jackknife)
+    influence = np.nan_to_num(_mean(jackknife) - jackknife)
     spread = (influence**2).sum(axis=0) ** 1.5
     acceleration = (influence**3).sum(axis=0) / (6 * np.where(spread > 0, spread, np.inf))
     shifted = bias + ndtri(tails)

@@ -12,7 +12,7 @@ import numpy as np
 import coopgame as cg
 
 FEWEST_REPLICATES, MOST_REPLICATES = 10, 100_000
-Interval = Literal["auto", "percentile", "widened", "bca"]
+Interval = Literal["auto", "percentile", "bca"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,8 +20,6 @@ MOST_COPIES, MOST_SAMPLED_COPIES = 250, 50
 MOST_COUNTS, MOST_PRODUCTS = 1 << 25, 1 << 21
 JACKKNIFE_BLOCKS = 200
 SHUFFLES = 200
-# With fewer rows than this for each column, plain percentiles miss the truth far too often.
-FEW_ROWS_A_COLUMN = 8
 # Sampled orderings may add this much to a replicate's spread, which widens an interval by 2% ...
 SAMPLING_NOISE = 0.2
 # ... as long as all replicates take no more than about this many seconds.
@@ -79,13 +77,15 @@ class Bootstrap:
             floors = np.array(list(map(self._noise_floors, self._parts, self._shufflers)))
         point = np.array([part.allocation.values for part in self._parts])
         level, error = self._options.level, self._sampling_error
-        return Resamples(point, replicates, jackknife, level, error, self._is_widened()), floors
+        return Resamples(point, replicates, jackknife, level, error, self._freedom()), floors
 
-    def _is_widened(self) -> bool:
+    def _freedom(self) -> np.ndarray | None:
+        """Each part's residual degrees of freedom, or its clusters less one if that is fewer."""
         if self._options.interval != "auto":
-            return self._options.interval == "widened"
-        models = (part.model for part in self._parts)
-        return any(m.design.rows < FEW_ROWS_A_COLUMN * m.reduction.rank for m in models)
+            return None
+        residual = [part.model.design.rows - part.model.reduction.rank for part in self._parts]
+        units = [np.count_nonzero(np.bincount(self._units[part.rows])) for part in self._parts]
+        return np.maximum(np.minimum(residual, units) - 1, 1)
 
     def _drawn(self, copies: range) -> np.ndarray:
         return drawn_counts(self._design, len(copies), self._rows_rng)

@@ -16,6 +16,8 @@ from coopgame.plugins._importance.subset_game import SubsetGame
 EXACT_SECONDS, SAMPLING_SECONDS = 6.0, 2.0
 THREADS_SECONDS = 0.005
 FEWEST_PAIRS, MOST_PAIRS = 16, 10_000
+# A smaller total is rounding, and has no shares.
+LEAST_TOTAL = 1e-14
 
 
 @dataclass(frozen=True)
@@ -79,4 +81,4 @@ def ranks(values: np.ndarray) -> np.ndarray:
 def shares(values: np.ndarray) -> np.ndarray:
     """Values over their total, along the last axis; NaN unless there is a total to share."""
     totals = values.sum(axis=-1, keepdims=True)
-    return values / np.where(totals > 1e-14, totals, np.nan)
+    return values / np.where(totals > LEAST_TOTAL, totals, np.nan)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ import coopgame as cg
 from coopgame import requests
 from coopgame.plugins._importance.analysis import Analysis
 from coopgame.plugins._importance.diagnostics import describe_players
-from coopgame.plugins._importance.intervals import LEAST_DEFINED, Resamples
-from coopgame.plugins._importance.solving import Solving, ranks, shares
+from coopgame.plugins._importance.intervals import LEAST_DEFINED, Resamples, envelope
+from coopgame.plugins._importance.solving import LEAST_TOTAL, Solving, ranks, shares
 
 PAIRS_AT_ONCE = 2_000
 
@@ -34,29 +33,44 @@ def part_table(analysis: Analysis, index: int) -> pd.DataFrame:
     if part.allocation.method not in ("exact", "closed form"):
         columns["standard_error"] = part.allocation.standard_error
     if (resamples := analysis.resamples) is not None and analysis.noise_floors is not None:
-        columns["lower"], columns["upper"] = resamples.interval(lambda v: v[..., index, :])
+        # A measure that stays below 1 in every resample is taken to end there.
+        most = np.inf if (resamples.replicates.sum(axis=-1) > 1 + 1e-9).any() else 1
+        limits = resamples.interval(lambda v: v[..., index, :], [index], (0, most))
+        columns["lower"], columns["upper"] = limits
         columns["shuffled"] = analysis.noise_floors[index]
-        limits = resamples.interval(lambda v: shares(v[..., index, :]))
+        limits = resamples.interval(lambda v: _drawn_shares(v[..., index, :]), [index], (0, 1))
         limits += _unbounded_shares(resamples)[index]
         columns["share_lower"], columns["share_upper"] = limits
         columns["rank_lower"], columns["rank_upper"] = _rank_limits(resamples, index)
     return pd.DataFrame(columns | described, index=player_index(part.allocation.players))
 
 
+def _drawn_shares(values: np.ndarray) -> np.ndarray:
+    """Shares, which count as beyond any limit in a resample that has no total to share."""
+    return values / np.maximum(values.sum(axis=-1, keepdims=True), LEAST_TOTAL)
+
+
 def _unbounded_shares(resamples: Resamples) -> np.ndarray:
-    """NaN for each part whose total's interval reaches 0, where shares have no limit; else 0."""
-    least = replace(resamples, is_widened=False).interval(lambda v: v.sum(axis=-1))[0]
-    return np.where(least > 0, 0, np.nan)
+    """NaN for each part whose total or its percentiles reach 0, so that shares have no limit."""
+    parts = np.arange(len(resamples.point))
+    least = resamples.percentiles(lambda v: v.sum(axis=-1), [parts], resamples.replicates)[0]
+    return np.where(np.minimum(least, resamples.point.sum(axis=-1)) > LEAST_TOTAL, 0, np.nan)
 
 
 def _rank_limits(resamples: Resamples, index: int) -> np.ndarray:
-    """Ranks are whole numbers, so their limits are always plain percentiles."""
-    draws = resamples.replicates[:, index]
-    draws = draws[~np.isnan(draws).any(axis=1)]
-    if len(draws) < LEAST_DEFINED * len(resamples.replicates):
-        return np.full((2, draws.shape[1]), np.nan)
+    """Ranks are whole numbers, so their limits are never interpolated or BCa."""
+    is_defined = ~np.isnan(resamples.replicates[:, index]).any(axis=1)
+    if is_defined.mean() < LEAST_DEFINED:
+        return np.full((2, resamples.point.shape[1]), np.nan)
     tails = [(1 - resamples.level) / 2, (1 + resamples.level) / 2]
-    return np.quantile(ranks(draws), tails, axis=0, method="inverted_cdf")
+
+    def limits(replicates: np.ndarray) -> np.ndarray:
+        return np.quantile(ranks(replicates[is_defined, index]), tails, 0, method="inverted_cdf")
+
+    if resamples.freedom is None:
+        return limits(resamples.replicates)
+    own = ranks(resamples.point[index])
+    return envelope(limits(resamples.replicates), limits(resamples.without_chance), own)
 
 
 def segment_table(analysis: Analysis) -> pd.DataFrame:
@@ -76,7 +90,7 @@ def difference_table(analysis: Analysis) -> pd.DataFrame:
     order = np.argsort(-allocation.values, kind="stable")
     pairs = order[np.array(np.triu_indices(len(order), 1))]
     limits = [
-        resamples.interval(lambda v, batch=batch: v[..., 0, batch[0]] - v[..., 0, batch[1]])  # type: ignore[misc]
+        resamples.interval(lambda v, batch=batch: v[..., 0, batch[0]] - v[..., 0, batch[1]], [0])  # type: ignore[misc]
         for batch in np.array_split(pairs, pairs.shape[1] // PAIRS_AT_ONCE + 1, axis=1)
     ]
     labels = player_index(allocation.players)
@@ -93,7 +107,7 @@ def segment_difference_table(analysis: Analysis, of: str) -> pd.DataFrame:
     resamples, names = _resamples(analysis), player_index(analysis.segment_names)
     first, second = np.triu_indices(len(names), 1)
 
-    def differences(values: np.ndarray) -> np.ndarray:
+    def differences(values: np.ndarray, shares: Any = _drawn_shares) -> np.ndarray:
         measure = (shares(values) if of == "share" else values).swapaxes(-1, -2)
         return measure[..., first + 1] - measure[..., second + 1]  # (..., players, pairs)
 
@@ -102,11 +116,12 @@ def segment_difference_table(analysis: Analysis, of: str) -> pd.DataFrame:
         [players.repeat(len(first)), *(names[np.tile(k, len(players))] for k in (first, second))],
         names=["predictor", "segment", "other"],
     )
-    lower, upper = limits = resamples.interval(differences)
+    most = 1 if of == "share" else np.inf
+    lower, upper = limits = resamples.interval(differences, [first + 1, second + 1], (-most, most))
     if of == "share":
         unbounded = _unbounded_shares(resamples)
         lower, upper = limits + unbounded[first + 1] + unbounded[second + 1]
-    return _with_verdict(differences(resamples.point), lower, upper, index)
+    return _with_verdict(differences(resamples.point, shares), lower, upper, index)
 
 
 def member_table(analysis: Analysis) -> pd.DataFrame:

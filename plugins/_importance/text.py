@@ -157,7 +157,7 @@ def method_sentences(analysis: Analysis) -> list[str]:
         sentences.append(
             f"The intervals are {100 * options.level:g}% {kind} intervals from "
             f"{options.bootstrap:,} resamples of {units}"
-            f"{', widened to allow for chance fit' if resamples.is_widened else ''}."
+            f"{', widened to allow for chance fit' if options.interval == 'auto' else ''}."
         )
         if resamples.sampling_error:
             sentences.append(

@@ -38,7 +38,9 @@ def sample_for(model, statistic):
 def test_intervals_are_those_of_the_resampled_rows(model, statistic, monkeypatch):
     frame, draws = sample_for(model, statistic), recorded_draws(monkeypatch)
     options = {"model": model, "statistic": statistic, "weights": "w"}
-    table = importance("y ~ a + sex", frame, bootstrap=10, rng=0, **options).table
+    table = importance(
+        "y ~ a + sex", frame, interval="percentile", bootstrap=10, rng=0, **options
+    ).table
     resamples = (frame.loc[frame.index.repeat(counts)] for counts in draws)
     values = [importance("y ~ a + sex", rows, **options).table.shapley for rows in resamples]
     assert table[["lower", "upper"]].to_numpy() == pytest.approx(limits(values), abs=1e-8)
@@ -48,7 +50,7 @@ def test_intervals_are_those_of_the_resampled_rows(model, statistic, monkeypatch
 def test_resamples_that_lack_a_rare_level_or_are_separated_by_it_count(monkeypatch):
     frame, draws = sample("logit"), recorded_draws(monkeypatch)
     frame["rare"] = frame.index.isin([frame.y.idxmin(), frame.y.idxmax()])
-    table = importance("y ~ a + rare", frame, bootstrap=20, rng=0).table
+    table = importance("y ~ a + rare", frame, interval="percentile", bootstrap=20, rng=0).table
 
     def values(counts):
         rows = frame.loc[frame.index.repeat(counts)]
@@ -65,7 +67,7 @@ def test_resamples_that_lack_a_class_are_counted_and_left_out(model, monkeypatch
     frame, draws = sample("multinomial"), recorded_draws(monkeypatch)
     frame.loc[frame.a.sort_values().index[[50, 80, 110]], "y"] = 3
     with pytest.warns(cg.CoopGameWarning, match="resamples the fit was undefined"):
-        result = importance("y ~ a", frame, model=model, bootstrap=40, rng=0)
+        result = importance("y ~ a", frame, model=model, interval="percentile", bootstrap=40, rng=0)
     whole = [counts for counts in draws if counts[frame.y == 3].any()]
     assert f"In {40 - len(whole)} of 40" in result.warnings[0]
     totals = [[importance("y ~ a", frame, model=model, weights=c).total] for c in whole]

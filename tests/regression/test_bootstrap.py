@@ -20,12 +20,14 @@ from tests.regression.refits import (
     residuals,
 )
 
-LIMITS = ["lower", "upper"]
+LIMITS, SHARE_LIMITS = ["lower", "upper"], ["share_lower", "share_upper"]
 
 
 def test_swiss_intervals_are_near_those_of_relaimpo():
     # relaimpo 2.2-7, percentiles of 2,000 resamples of its own.
-    table = importance(dataset("swiss"), "Fertility", bootstrap=4000, rng=0).table
+    table = importance(
+        dataset("swiss"), "Fertility", interval="percentile", bootstrap=4000, rng=0
+    ).table
     assert table.lower.tolist() == pytest.approx(
         [0.0311, 0.0900, 0.0761, 0.0344, 0.0350], abs=0.012
     )
@@ -48,7 +50,9 @@ def test_intervals_are_percentiles_of_refitted_resamples(terms, players, options
     frame["unit"] = np.random.default_rng(0).integers(30, size=120)
     frame["rare"] = frame.index == 7
     frame["level"] = ["alone", *frame.sex[1:]]  # the reference level is the rare one
-    table = importance(f"y ~ {terms}", frame, bootstrap=20, rng=0, **options).table
+    table = importance(
+        f"y ~ {terms}", frame, interval="percentile", bootstrap=20, rng=0, **options
+    ).table
     weights = frame.w if "weights" in options else 1
     always = options.get("always", [])
     values = np.array([mean_gains(r2_of(frame, weights * c), players, always) for c in draws])
@@ -82,7 +86,7 @@ def test_clusters_are_drawn_whole(monkeypatch):
 
 def test_ranks_and_differences_come_from_the_same_resamples(monkeypatch):
     frame, draws, names = survey(60), recorded_draws(monkeypatch), ["d", "a", "b", "c"]
-    result = importance(frame[names], frame.y, bootstrap=50, rng=0)
+    result = importance(frame[names], frame.y, interval="percentile", bootstrap=50, rng=0)
     values = pd.DataFrame([mean_gains(r2_of(frame, c), names) for c in draws], columns=names)
     ranks = np.sort(values.rank(axis=1, ascending=False), axis=0)
     assert result.table.rank_lower.tolist() == ranks[1].tolist()  # the 2nd and 49th of 50
@@ -120,21 +124,48 @@ def test_bca_equals_scipys_on_the_same_resamples(rows, tolerance):
     )
 
 
-def test_with_few_rows_for_each_column_intervals_are_widened_until_they_cover():
-    slopes, hits = np.array([1, 0, 0, 0, 0, 0]), {"auto": [], "percentile": []}
-    for seed in range(30):
-        rng = np.random.default_rng(seed)
-        predictors = rng.normal(size=(30, 6))
-        outcome = predictors @ slopes + rng.normal(size=30)
+def test_the_default_also_spans_the_refitted_resamples_less_twice_their_bias(monkeypatch):
+    frame, draws, names = survey(), recorded_draws(monkeypatch), ["a", "b", "c"]
+    result = importance(frame[names], frame.y, by=frame.sex, bootstrap=100, level=0.8, rng=0)
+    found = []
+    for sex in ("f", "m"):
+        is_in = frame.sex == sex
+        point, *values = (mean_gains(r2_of(frame, is_in * c), names) for c in [1, *draws])
+        found.append((np.array([values, values - 2 * (np.mean(values, 0) - point)]), is_in.sum()))
+
+    def spanned(both, rows):
+        freedom = rows - 4
+        tail = stats.norm.cdf(stats.t.ppf(0.1, freedom) * np.sqrt(1 + 1 / freedom))
+        lower, upper = np.quantile(both, [tail, 1 - tail], axis=1, method="weibull")
+        return np.c_[lower.min(axis=0), upper.max(axis=0)]
+
+    (women, rows), (men, other_rows) = found
+    table, shares = result.segments.loc["f"], women / women.sum(-1, keepdims=True).clip(1e-14)
+    assert table[LIMITS].to_numpy() == pytest.approx(spanned(women, rows).clip(0))
+    assert table[SHARE_LIMITS].to_numpy() == pytest.approx(spanned(shares, rows).clip(0, 1))
+    assert result.segment_differences(of="shapley")[LIMITS].to_numpy() == pytest.approx(
+        spanned(women - men, min(rows, other_rows))
+    )
+
+
+def test_with_four_rows_a_column_the_default_covers_a_leader_and_noise_alike():
+    slopes, hits = np.array([1, 0.5, 0, 0, 0, 0]), {"auto": [], "percentile": []}
+    values, shares = slopes**2 / 2.25, slopes**2 / 1.25
+    for seed in range(50):
+        frame = drivers(24, slopes, seed, correlation=0)
         for interval, own in hits.items():
-            table = importance(predictors, outcome, bootstrap=100, interval=interval, rng=0).table
-            own.append((table.lower <= slopes / 2) & (slopes / 2 <= table.upper))
+            table = importance(frame, "y", bootstrap=100, interval=interval, rng=seed).table
+            own.append(table.lower.le(values) & table.upper.ge(values))
+            own.append(table.share_lower.le(shares) & table.share_upper.ge(shares))
             assert table.lower.min() >= 0
-    assert np.mean(hits["percentile"]) < 0.5
-    assert np.mean(hits["auto"]) > 0.85
+            assert table.share_upper.max() <= 1
+    assert np.mean(hits["percentile"][1::2], axis=0)[0] < 0.6  # the leader's share
+    for kind in (hits["auto"][::2], hits["auto"][1::2]):
+        assert np.mean(kind, axis=0).min() > 0.85
+        assert np.mean(kind) == pytest.approx(0.95, abs=0.03)
 
 
-@pytest.mark.parametrize("interval", ["percentile", "bca"])
+@pytest.mark.parametrize("interval", ["auto", "percentile", "bca"])
 def test_intervals_cover_the_population_values(interval):
     slopes, hits = np.array([1, 0.5, 0.2]), []
     truth = population_values(slopes)
@@ -184,7 +215,7 @@ def test_resamples_with_a_constant_outcome_are_counted_and_left_out(monkeypatch)
     frame, draws = survey(30), recorded_draws(monkeypatch)
     frame["y"] = (frame.index < 2).astype(float)
     with pytest.warns(cg.CoopGameWarning, match="resamples the fit was undefined") as caught:
-        table = importance("y ~ a + b", frame, bootstrap=50, rng=0).table
+        table = importance("y ~ a + b", frame, interval="percentile", bootstrap=50, rng=0).table
     values = [mean_gains(r2_of(frame, c), ["a", "b"]) for c in draws if c[:2].any()]
     assert f"In {50 - len(values)} of 50" in str(caught[0].message)
     assert table[LIMITS].to_numpy() == pytest.approx(limits(values))

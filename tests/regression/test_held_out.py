@@ -41,7 +41,14 @@ def folds(monkeypatch):
 @pytest.mark.parametrize("kind", ["test", "folds"])
 def test_values_segments_and_intervals_equal_refits(kind, folds, monkeypatch):
     frame, draws = survey(200), recorded_draws(monkeypatch)
-    options = {"weights": "w", "always": ["c"], "by": "sex", "bootstrap": 10, "rng": 0}
+    options = {
+        "weights": "w",
+        "always": ["c"],
+        "by": "sex",
+        "interval": "percentile",
+        "bootstrap": 10,
+        "rng": 0,
+    }
     if kind == "test":
         result = importance(FORMULA, frame[~IS_TEST], test=frame[IS_TEST], **options)
     else:

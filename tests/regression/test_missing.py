@@ -46,7 +46,14 @@ def test_not_applicable_credits_a_driver_for_the_rows_that_it_applies_to():
 def test_not_applicable_equals_refits_with_indicators_and_any_fill(monkeypatch):
     frame, draws = with_gaps(survey(), ["a", "region"]), recorded_draws(monkeypatch)
     frame["b"] = frame.b.mask(frame.a.isna())  # skipped together, so the indicators coincide
-    options = {"missing": "not_applicable", "weights": "w", "by": "sex", "bootstrap": 10, "rng": 0}
+    options = {
+        "missing": "not_applicable",
+        "weights": "w",
+        "by": "sex",
+        "interval": "percentile",
+        "bootstrap": 10,
+        "rng": 0,
+    }
     result = importance("y ~ a + b + region", frame, **options)
     filled = frame.fillna({"a": 7, "b": -3, "region": "none"}).assign(asked=frame.a.notna())
     players = [["a", "asked"], ["b", "asked"], "region"]
@@ -110,7 +117,9 @@ def test_pairwise_uses_the_correlations_of_pandas():
 def test_resamples_and_segments_are_estimated_afresh(missing, monkeypatch):
     frame, draws = with_gaps(survey(300), [*"abc"], 0.15), recorded_draws(monkeypatch)
     options = {"missing": missing, "weights": "w"}
-    result = importance("y ~ a + b + c", frame, by="sex", bootstrap=10, rng=0, **options)
+    result = importance(
+        "y ~ a + b + c", frame, by="sex", interval="percentile", bootstrap=10, rng=0, **options
+    )
     for table, rows in [(result.table, 1), (result.segments.loc["f"], frame.sex == "f")]:
         copies = (frame.loc[frame.index.repeat(rows * c)].reset_index() for c in [1, *draws])
         point, *others = (importance("y ~ a + b + c", c, **options).table.shapley for c in copies)

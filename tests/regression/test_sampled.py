@@ -83,4 +83,4 @@ def test_the_seed_alone_decides_the_answer(method, folds):
         return importance(FORMULA, survey(), rng=rng, **options).table
 
     pd.testing.assert_frame_equal(table(1, 1), table(1, 2), check_exact=True)
-    assert (table(1, 1).lower != table(2, 1).lower).all()
+    assert (table(1, 1).upper != table(2, 1).upper).all()

@@ -26,7 +26,9 @@ def test_each_segment_equals_a_fit_on_its_rows(statistic):
 @pytest.mark.parametrize("of", ["share", "shapley"])
 def test_intervals_and_differences_are_those_of_refitted_resamples(of, monkeypatch):
     frame, draws = survey(), recorded_draws(monkeypatch)
-    result = importance("y ~ a + b", frame, by="region", weights="w", bootstrap=20, rng=0)
+    result = importance(
+        "y ~ a + b", frame, by="region", weights="w", interval="percentile", bootstrap=20, rng=0
+    )
     columns, values = ["lower", "upper"] if of == "shapley" else ["share_lower", "share_upper"], {}
     for name in ["east", "north", "south"]:
         weights = frame.w * (frame.region == name)
