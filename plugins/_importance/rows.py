@@ -141,6 +141,7 @@ def read_variables(
         elif name in model.value_labels and name not in in_code:
             values = under_labels(values, model.value_labels[name])
         variables[name] = values
+    non_answers.compare()
     return variables
 
 

@@ -153,3 +153,4 @@ def _check_columns(tallies: Iterable[Tally], non_answers: NonAnswers) -> None:
         if use.role == "variable" and tally.rows:
             numbers, counts = tally.bins.stand_ins()
             non_answers.check(use.name, numbers, tally.declared.__getitem__, counts)
+    non_answers.compare()

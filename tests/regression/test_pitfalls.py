@@ -169,7 +169,14 @@ def ratings(low, high, codes):
         (3, 5, [9]),
         (1, 7, [9]),
         (0, 1, [9]),
+        (1, 5, [7, 8, 9]),
+        (1, 4, [7]),
+        (1, 6, [9]),
         (1, 5, [-1]),
+        (1, 5, [-3]),
+        (0, 10, [-1]),
+        (18, 90, [-1]),
+        (0, 1000, [-9]),
         (1, 5, [-9, -8]),
         (18, 90, [999]),
         (0, 1000, [-999]),
@@ -184,6 +191,44 @@ def test_an_undeclared_code_stops_the_call_until_the_caller_decides(low, high, c
     assert values(frame, missing_codes=[]) == pytest.approx(
         refitted_shapley(frame, "y", ["a", "q"])
     )
+
+
+def battery(low, high):
+    """Three questions on one scale, whose answers lean high."""
+    steps = np.arange(low, high + 1)
+    odds = np.linspace(1, 6, len(steps))
+    answers = np.random.default_rng(2).choice(steps, (600, 3), p=odds / odds.sum())
+    return pd.DataFrame(answers, columns=[*"pqr"]).assign(y=survey(600).y)
+
+
+@pytest.mark.parametrize(("low", "high", "code"), [(1, 5, 0), (1, 7, 0), (1, 5, 6), (0, 10, 11)])
+def test_a_code_that_touches_the_scale_is_told_from_the_other_questions(low, high, code):
+    frame = battery(low, high)
+    frame.loc[:19, "q"] = code
+    message = rf"'q' has {code} in 20 rows, while 'p' .* missing_codes=\{{'q': \[{code}\]\}}"
+    with pytest.raises(cg.InputError, match=message):
+        values(frame)
+    assert values(frame, missing_codes={"q": [code]}) == pytest.approx(values(frame[20:]))
+    assert importance(frame, "y", missing_codes={"q": []}).dropped == 0
+
+
+def test_counts_and_longer_scales_beside_ratings_raise_no_false_alarm():
+    rng = np.random.default_rng(0)
+    frame = battery(1, 5).assign(
+        children=rng.poisson(2.3, 600).clip(0, 5),
+        band=rng.integers(1, 7, 600),
+        days=rng.choice([0, 1, 2, 3, 4, 5, 7], 600),
+        cylinders=rng.choice([3, 4, 5, 6, 8], 600),
+        agreement=rng.choice([-2, -1, 1, 2], 600),
+        change=rng.poisson(2, 600) - rng.poisson(0.3, 600),
+    )
+    assert importance(frame, "y").dropped == 0
+
+
+def test_a_code_is_not_taken_from_within_a_longer_scale():
+    frame = ratings(1, 5, [9]).assign(recommend=np.arange(300) % 11)
+    with pytest.raises(cg.InputError, match="9 is declared missing, but in column 'recommend'"):
+        values(frame, missing_codes=[9])
 
 
 def test_a_lone_8_is_a_count_in_a_few_rows_and_a_code_in_many():
