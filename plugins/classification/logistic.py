@@ -22,6 +22,8 @@ from coopgame.plugins.classification.statistics import Statistic
 
 MOST_SEPARATING_SETS = 5
 MOST_PARAMETERS = 1_000
+# The loss without predictors is about the lightest class's share, and is rounded at 1e-16.
+LEAST_CLASS_SHARE = 1e-9
 # As in `coopgame.jit`, numba is loaded for work that takes about as long as loading it does.
 SECONDS_BEFORE_COMPILING = 0.2
 
@@ -40,6 +42,7 @@ class LikelihoodModel(Model):
                 f"the model has {parameters:,} slopes, and the limit for a likelihood is "
                 f'{MOST_PARAMETERS:,}; use model="discriminant"'
             )
+        self._check_class_weights()
         # BLAS's threads gain nothing on products this narrow, and go on spinning while we solve.
         with cg.one_blas_thread():
             self._linear = DiscriminantModel(design, self._scores, "pillai", missing=None)
@@ -87,6 +90,22 @@ class LikelihoodModel(Model):
         fitting = Fitting(self._statistic, seconds, compiled)
         always = self.design.always_columns
         return LikelihoodGame(likelihoods, players, always, fitting, linear, outputs)
+
+    def _check_class_weights(self) -> None:
+        design = self.design
+        if design.weights is None:
+            return
+        totals = np.bincount(np.unique(design.outcome, return_inverse=True)[1], design.weights)
+        shares = np.sort(totals) / totals.sum()
+        # A rare count has no parameter of its own, so only all the lighter ones together matter.
+        share = shares[:-1].sum() if self._family is Poisson else shares[0]
+        if len(shares) > 1 and share < LEAST_CLASS_SHARE:
+            what = "all its counts but one have" if self._family is Poisson else "one class has"
+            raise cg.InputError(
+                f"the weights are too uneven across {design.outcome_name!r}: {what} {share:.0e} of "
+                f"the total, and under {LEAST_CLASS_SHARE:.0e} a likelihood is lost in rounding; "
+                "check the weights, or bring those of the classes closer together"
+            )
 
     def _check_remoteness(self) -> None:
         is_far = self._likelihood.sample.predictors.remoteness > TOO_FAR

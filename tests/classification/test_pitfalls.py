@@ -96,3 +96,24 @@ def test_a_discriminant_game_ignores_units_and_shares_a_duplicate_equally(statis
     with pytest.warns(cg.CoopGameWarning, match="'a' and 'twin'"):
         found = values(frame.assign(twin=frame.a), "y", **options)
     assert (found[0], sum(found)) == pytest.approx((found[3], sum(plain)))
+
+
+@pytest.mark.parametrize("model", ["logit", "probit", "multinomial", "ordinal", "poisson"])
+def test_class_weights_beyond_rounding_are_named_as_the_cause(model):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(100, 2)), rng.integers(2 if "it" in model else 3, size=100)
+    with pytest.raises(cg.InputError, match=r"weights are too uneven .*e-1\d of the total"):
+        importance(x, y, model=model, weights=np.where(y == 1, 1e14, 1))
+
+
+@pytest.mark.parametrize("heavy", [0, 1])
+def test_class_weights_just_short_of_that_give_the_slope_of_the_rare_event_limit(heavy):
+    """It tilts the heavy class until its mean is that of the light one (Owen 2007)."""
+    from scipy.optimize import brentq
+
+    y = np.arange(200) % 2
+    x = np.random.default_rng(0).normal(size=200) + y / 2
+    common, centre = x[y == heavy], x[y != heavy].mean()
+    tilt = brentq(lambda slope: (common - centre) @ np.exp(slope * common), -5, 5)
+    table = importance(x[:, None], y, weights=np.where(y == heavy, 9e8, 1)).table
+    assert table.coefficient.item() == pytest.approx(-tilt if heavy else tilt, rel=1e-6)
