@@ -50,11 +50,17 @@ class LossGame(cg.Game):
             rows = slice(start, start + length)
             means = replace(game, rows=game.rows[rows]).evaluate(with_empty)
             outcomes = np.concatenate([self._outcomes[rows]] * len(means))
-            losses = np.asarray(self._loss(outcomes, means.reshape(-1, *game.baseline.shape)))
+            with np.errstate(over="ignore"):
+                losses = np.asarray(self._loss(outcomes, means.reshape(-1, *game.baseline.shape)))
             if losses.shape != (len(outcomes),):
                 raise cg.InputError("loss(y, predictions) must return one number for each row")
-            totals += losses.reshape(len(means), -1).sum(axis=1)
-        return (totals[0] - totals[1:]) / count
+            if not np.isfinite(losses).all():
+                raise cg.InputError(
+                    f"the loss is {losses[~np.isfinite(losses)][0]} for some row; "
+                    "if y or the predictions are huge, change their units"
+                )
+            totals += (losses / count).reshape(len(means), -1).sum(axis=1)
+        return totals[0] - totals[1:]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-import coopgame as cg
 from coopgame import requests
 from coopgame.plugins.prediction.games import PredictionGame
+from coopgame.plugins.prediction.pairs import PairGame
 
 # This many pairs of rows are compared at a time, unless they would be more cells than this ...
 COMPARED_PAIRS, COMPARED_CELLS = 10_000, 1 << 21
@@ -89,62 +89,3 @@ class MarginalGame(PredictionGame):
         alone = against_one.evaluate(np.eye(len(self.players), dtype=bool))
         means = np.tensordot(alone[:, len(self.rows) :], self.weights, axes=(1, 0))
         return alone[:, : len(self.rows)] - means[:, None]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PairGame(cg.Game):
-    """v(S) = f(x_S, b_rest), for pairs of rows x and b that all differ in equally many players.
-
-    Player k stands for the k-th player in which a pair differs. Worths are (pairs, *outputs).
-
-    Attributes:
-        whole: The game that this is a part of.
-        rows: Each pair's place among its explained rows.
-        draws: Each pair's place in its background.
-        members: The places of the players that differ: (this game's players, pairs).
-    """
-
-    whole: MarginalGame
-    rows: np.ndarray
-    draws: np.ndarray
-    members: np.ndarray
-
-    @property
-    def players(self) -> tuple[int, ...]:  # type: ignore[override]
-        return tuple(range(len(self.members)))
-
-    def evaluate(self, coalitions: np.ndarray) -> np.ndarray:
-        whole, table, count = self.whole, self.whole.table, len(self.rows)
-        explained, background = whole.rows[self.rows], whole.background[self.draws]
-        worths = np.empty((len(coalitions), count, *whole.baseline.shape))
-        is_grand, is_empty = coalitions.all(axis=1), ~coalitions.any(axis=1)
-        worths[is_grand] = whole.predictions[explained]
-        worths[is_empty] = whole.predictions[background]
-
-        # Each cell has the bit of its player, or none where the two rows agree.
-        bits = 1 << np.arange(len(self.members))
-        bits = bits.astype(np.min_scalar_type(bits[-1]))
-        by_player = np.zeros((len(whole.players), count), dtype=bits.dtype)
-        by_player[self.members, np.arange(count)] = bits[:, None]
-        cell_bits = whole.by_column(by_player)
-
-        between = np.flatnonzero(~is_grand & ~is_empty)
-        step = max(table.batch_rows // count, 1)
-        for start in range(0, len(between), step):
-            batch = between[start : start + step]
-            known = cell_bits[:, None] & (coalitions[batch] @ bits)[:, None] > 0
-            found = whole.predictor(self._inputs(known, explained, background))
-            worths[batch] = found.reshape(-1, *worths.shape[1:])
-        return worths
-
-    def _inputs(self, known: np.ndarray, explained: np.ndarray, background: np.ndarray) -> Any:
-        """Multiplying by `known` (columns, coalitions, pairs) is far faster than `np.where`."""
-        table = self.whole.table
-        if not isinstance(table.columns, np.ndarray) or table.columns.dtype.kind not in "biuf":
-            positions = known * (explained - background) + background
-            return table.cells(positions.reshape(len(known), -1))
-        # A number's code is its bits, so the exclusive or swaps one for the other exactly.
-        own, other = (table.codes.take(side[None], axis=1) for side in (explained, background))
-        cells = known * (own ^ other)
-        cells ^= other
-        return table.as_input(cells.reshape(len(known), -1).view(table.columns.dtype))

@@ -33,6 +33,7 @@ class Predictor:
         outputs: The names of the outputs, if there is such an axis.
         scale: What the numbers measure.
         is_before_link: Whether they are the model's margins, or predictions that have no link.
+        tried: Its numbers for the table's `_trial_rows`, if it has given them.
     """
 
     model: Model
@@ -41,6 +42,7 @@ class Predictor:
     outputs: tuple[Hashable, ...] | None
     scale: str
     is_before_link: bool
+    tried: np.ndarray | None = None
 
     @classmethod
     def of(cls, model: Model, table: Table, scale: str | None) -> Predictor:
@@ -48,7 +50,7 @@ class Predictor:
         if scale is not None and scale not in SCALES:
             raise cg.InputError(f"scale must be {cg.listed(SCALES, 'or')}, not {scale!r}")
         used = _used_columns(model, table)
-        positions = np.unique(np.linspace(0, len(table) - 1, 8).astype(int))
+        positions = _trial_rows(table)
 
         def tried(function: Callable[[Any], Any], name: str) -> tuple[Predictor, np.ndarray]:
             predictor = cls(model, function, used, model.classes, name, function is model.margin)
@@ -56,7 +58,8 @@ class Predictor:
             if model.classes is None and _as_numbers(found).ndim > 1:
                 outputs = tuple(getattr(found, "columns", range(np.shape(found)[1])))
                 predictor = replace(predictor, outputs=outputs)
-            return predictor, predictor._shaped(found, len(positions))
+            found = predictor._shaped(found, len(positions)).copy()  # the model may reuse it
+            return replace(predictor, tried=found), found
 
         if scale == "margin" or (model.predict is None and scale is None):
             if model.margin is None:
@@ -76,7 +79,8 @@ class Predictor:
             unclipped, margins = tried(model.margin, "log-odds")
             if np.allclose(chances, (1 + np.tanh(margins / 2)) / 2, rtol=0, atol=1e-6):
                 return unclipped
-        return replace(predictor, function=partial(_log_odds, predictor.function), scale="log-odds")
+        function = partial(_log_odds, predictor.function)
+        return replace(predictor, function=function, scale="log-odds", tried=None)
 
     @property
     def is_margin(self) -> bool:
@@ -103,10 +107,11 @@ class Predictor:
         found = np.concatenate([self(table.rows(batch)) for batch in batches])
         if not check:
             return found
-        again = np.array([len(table) - 1, 0, 0])
+        again = _trial_rows(table)
+        tried = self(table.rows(again)) if self.tried is None else self.tried
         # Single precision rounds differently in batches of different sizes.
         tolerance = 1e-3 * np.ptp(found) + 1e-5 * abs(found).max()
-        if (gap := abs(self(table.rows(again)) - found[again]).max()) > tolerance:
+        if not (gap := abs(tried - found[again]).max()) <= tolerance:
             raise cg.InputError(
                 f"the model's prediction for the same row changed by {gap:.3g} between two calls; "
                 "it must not be random, reorder its rows, or use the other rows, as x.mean() does"
@@ -158,6 +163,11 @@ class Predictor:
 def both_classes(second: np.ndarray, *, whole: float = 0) -> np.ndarray:
     """A last axis for two classes, from the second's numbers and the sum of both."""
     return np.stack([whole - second, second], axis=-1)
+
+
+def _trial_rows(table: Table) -> np.ndarray:
+    """A few positions from all over the table, out of order and with repeats."""
+    return np.array([0, 6, 0, 1, 2, 3, 4, 5]) * (len(table) - 1) // 6
 
 
 def _used_columns(model: Model, table: Table) -> list[int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -14,6 +15,10 @@ from coopgame import requests
 from coopgame.plugins.prediction.deep.solver import Deep
 from coopgame.plugins.prediction.games import PredictionGame
 from coopgame.plugins.prediction.marginal import MarginalGame
+from coopgame.plugins.prediction.pairs import PartsGame
+from coopgame.plugins.prediction.table import ARRAY_CELLS
+
+Solve = Callable[[cg.Game], cg.Allocation]
 
 # Enumerate up to this many players, and more while the job is at most this many predictions.
 ALWAYS_EXACT_PLAYERS, EXACT_PREDICTIONS = 11, 1 << 21
@@ -32,6 +37,8 @@ PART_OUTPUTS, PART_CELLS = 100, 1 << 21
 INDEPENDENT_SAMPLES = 16
 # Kernel's bias does not cancel. Below this budget a player, it would outgrow the standard errors.
 LEAST_BUDGET_TO_SPLIT = 6
+# With at most this many pairs of rows, times outputs, the parts are solved as one game.
+MOST_JOINT_PAIRS = 1 << 10
 
 
 @dataclass
@@ -39,8 +46,9 @@ class Solution:
     """A weighted sum of independent allocations, each for some rows and players."""
 
     values: np.ndarray  # (rows, players, *outputs)
-    variances: np.ndarray
-    # Σ variance² / degrees of freedom, for Satterthwaite's rule.
+    errors: np.ndarray
+    # Σ (a part's share of the variance)² / its degrees of freedom, for Satterthwaite's rule.
+    # Squares of the errors themselves would overflow or vanish in very large or small units.
     unsteadiness: np.ndarray
     name: str = requests.Shapley.name
     method: str = "exact"
@@ -55,25 +63,26 @@ class Solution:
         axes = (0, min(found.values.ndim - 1, 1))
         self.values[where] += weight * found.values.astype(float).swapaxes(*axes)
         if found.standard_error.any():
-            variances = (weight * found.standard_error) ** 2
-            self.variances[where] += variances.swapaxes(*axes)
-            finite = np.where(np.isfinite(variances), variances, 0)
-            self.unsteadiness[where] += (finite**2 / found.degrees_of_freedom).swapaxes(*axes)
+            before, added = self.errors[where], weight * found.standard_error.swapaxes(*axes)
+            degrees = np.broadcast_to(found.degrees_of_freedom, found.values.shape).swapaxes(*axes)
+            self.errors[where] = after = np.hypot(before, added)
+            divisors = np.where((after > 0) & (after < np.inf), after, np.nan)
+            shares = self.unsteadiness[where] * (before / divisors) ** 4
+            self.unsteadiness[where] = np.nan_to_num(shares + (added / divisors) ** 4 / degrees)
         self.name, self.evaluations = found.name, max(self.evaluations, found.evaluations)
         self.method = self.method if found.method == "exact" else found.method
 
     def uncertainty(self) -> tuple[np.ndarray, np.ndarray]:
         """The standard errors and their degrees of freedom."""
-        if not self.evaluations or not self.variances.any():
-            return self.variances, np.broadcast_to(np.inf, self.values.shape)
-        degrees = np.full(self.values.shape, np.inf)
-        np.divide(self.variances**2, self.unsteadiness, out=degrees, where=self.unsteadiness > 0)
-        return np.sqrt(self.variances), degrees
+        if not self.evaluations or not self.errors.any():
+            return self.errors, np.broadcast_to(np.inf, self.values.shape)
+        with np.errstate(divide="ignore"):
+            return self.errors, 1 / self.unsteadiness
 
 
 def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs: int) -> Solution:
     """The Shapley values of every row."""
-    seed = cg.as_generator(rng).integers(1 << 63)
+    seed = int(cg.as_generator(rng).integers(1 << 63))
     shape = (len(game.rows), len(game.players), *game.baseline.shape)
     if isinstance(method, Deep):  # it reads the network once for all rows
         no_errors = np.zeros(shape)
@@ -92,15 +101,16 @@ def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs:
                 len(owners), game, len(game.rows) * game.baseline.size
             )
             parts = independent_parts(len(game.background), solver, len(owners))
-            for chunk in _chunks(rows, game.baseline.size, solver, len(owners)):
+            orders = _orders(len(parts), len(owners), seed)
+            is_joint = _should_join(game, len(rows), len(parts))
+            solve = partial(cg.shapley, method=solver, rng=[seed, 0], n_jobs=n_jobs)
+            outputs = game.baseline.size * (len(parts) if is_joint else 1)
+            # Every chunk has the same samples, so equal rows get equal values.
+            for chunk in _chunks(rows, outputs, solver, len(owners)):
                 fewer = replace(game, rows=game.rows[chunk], owners=owners)
-                for number, draws in enumerate(parts):
-                    share = game.weights[draws].sum()
-                    weights = game.weights[draws] / share
-                    piece = replace(fewer, background=game.background[draws], weights=weights)
-                    # Every chunk has the same samples, so equal rows get equal values.
-                    found = cg.shapley(piece, method=solver, rng=[seed, number], n_jobs=n_jobs)
-                    solution.add(np.ix_(chunk, relevant), found, share)
+                by_part = (_together if is_joint else _in_turn)(fewer, orders, solve)
+                for order, (found, share) in zip(orders, by_part, strict=True):
+                    solution.add(np.ix_(chunk, np.flatnonzero(relevant)[order]), found, share)
                 progress.advance(len(chunk))
     return solution
 
@@ -158,6 +168,43 @@ def _solve_pairs(game: MarginalGame, solution: Solution, solver: Any, n_jobs: in
             solution.evaluations = max(solution.evaluations, found.evaluations)
             progress.advance(len(weights))
     return solution
+
+
+def _orders(parts: int, player_count: int, seed: int) -> np.ndarray:
+    """The players' order in each part. Shuffling them turns one sample into independent ones."""
+    orders = np.tile(np.arange(player_count), (parts, 1))
+    orders[1:] = np.random.default_rng([seed, 1]).permuted(orders[1:], axis=1)
+    return orders
+
+
+def _should_join(game: PredictionGame, rows: int, parts: int) -> bool:
+    """Whether a part alone would give the model too few rows to repay a call."""
+    pairs = rows * len(game.background) * game.baseline.size
+    is_small = pairs <= MOST_JOINT_PAIRS and pairs * len(game.table.names) <= ARRAY_CELLS
+    return parts > 1 and is_small and isinstance(game, MarginalGame)
+
+
+def _together(
+    game: PredictionGame, orders: np.ndarray, solve: Solve
+) -> Iterator[tuple[cg.Allocation, float]]:
+    """As `_in_turn`, from one game whose worths hold the weights already."""
+    found = solve(PartsGame.of(game, orders))
+    arrays = np.broadcast_arrays(found.values, found.standard_error, found.degrees_of_freedom)
+    for part in range(len(orders)):
+        values, errors, degrees = (array[:, part] for array in arrays)
+        yield replace(found, values=values, standard_error=errors, degrees_of_freedom=degrees), 1
+
+
+def _in_turn(
+    game: PredictionGame, orders: np.ndarray, solve: Solve
+) -> Iterator[tuple[cg.Allocation, float]]:
+    """Each part's values, with the players in its order, and its weight."""
+    for part, order in enumerate(orders):
+        background, weights = (own[part :: len(orders)] for own in (game.background, game.weights))
+        owners = {game.players[place]: game.owners[game.players[place]] for place in order}
+        share = weights.sum()
+        piece = replace(game, owners=owners, background=background, weights=weights / share)
+        yield solve(piece), share
 
 
 def _chunks(rows: np.ndarray, outputs: int, solver: Any, player_count: int) -> list[np.ndarray]:

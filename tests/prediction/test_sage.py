@@ -127,3 +127,9 @@ def test_the_default_fits_a_surrogate_only_where_predictions_outweigh_it():
     rows, background = data[:64], data[64:]
     assert sage(model, rows, model(rows), background, rng=0).method == cg.Surrogate.name
     assert sage(model, rows[:9], model(rows[:9]), background, rng=0).method == cg.Kernel.name
+
+
+def test_a_loss_that_overflows_is_refused_with_the_cause():
+    rows = np.eye(3)
+    with pytest.raises(cg.InputError, match=r"the loss is inf .* change their units"):
+        sage(lambda x: 1e200 * x[:, 0], rows, 1e200 * rows[:, 0], rows)

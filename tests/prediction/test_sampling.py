@@ -115,3 +115,27 @@ def test_the_default_method_follows_the_number_of_features(width, method):
     expected = np.mean([(rows[0] - other) * (rows[0] + other).sum() for other in rows[1:]], axis=0)
     assert found.method == method
     np.testing.assert_allclose(found.values[0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("method", [cg.Kernel(180), cg.Permutation(240)])
+def test_a_few_rows_get_in_few_calls_what_they_get_among_many(method):
+    calls = []
+
+    def two_outputs(x):
+        calls.append(len(x))
+        return np.column_stack([model(x), term(x[:, :9])])
+
+    options = {"weights": WEIGHTS, "groups": {"pair": [0, 5]}, "method": method, "rng": 0}
+    few = explain(two_outputs, DATA[:2], BACKGROUND, **options)
+    assert len(calls) < 10
+    many = explain(two_outputs, DATA[:20], BACKGROUND, **options)
+    for name in ("values", "standard_error"):
+        np.testing.assert_allclose(getattr(few, name), getattr(many, name)[:2], atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e-100, 1e100, 1e200])
+def test_intervals_scale_with_the_predictions(unit):
+    plain, scaled = (
+        explain(lambda x, u=u: u * model(x), ROWS[:1], BACKGROUND, rng=0) for u in (1, unit)
+    )
+    np.testing.assert_allclose(np.divide(scaled.interval(), unit), plain.interval(), atol=1e-9)
