@@ -41,5 +41,9 @@ def _arrays(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     reading = Reading.of(column)
     if reading.categories is None and not reading.unit:
         return reading.numbers, reading.numbers
-    texts = np.array(list(map(cell_text, column)), dtype=object)
+    if reading.categories is None:
+        texts = np.array(list(map(cell_text, column)), dtype=object)
+    else:
+        names = np.array([*reading.categories, cell_text(None)], dtype=object)
+        texts = names[np.nan_to_num(reading.numbers, nan=-1).astype(int)]
     return reading.numbers if reading.is_ordered else texts, texts  # shap draws text in grey
