@@ -7,7 +7,7 @@ k is set.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import compress
 from numbers import Integral
 from typing import Any
@@ -19,6 +19,8 @@ from coopgame.errors import InputError, TooLarge, UnknownName
 Players = tuple[Hashable, ...]
 
 MOST_PLAYERS, MOST_SINGLES = 10_000_000, 20_000
+# A coalition for each player is n² booleans, which even the cheapest game reads in seconds here.
+MOST_PLAYERS_IN_TURN = 50_000
 
 
 def as_players(players: int | Iterable[Hashable]) -> Players:
@@ -57,13 +59,22 @@ def in_fixed_order(labels: Iterable[Any]) -> Iterable[Any]:
 
 def positions_of(members: Iterable[Hashable], players: Players) -> list[int]:
     """Where each of `members` stands among the players."""
+    return position_finder(players)(members)
+
+
+def position_finder(players: Players) -> Callable[[Iterable[Hashable]], list[int]]:
+    """`positions_of` for many collections, which goes through the players only once."""
     position = {player: index for index, player in enumerate(players)}
-    try:
-        return [position[member] for member in members]
-    except KeyError as error:
-        raise UnknownName.among(error.args[0], players, "player") from None
-    except TypeError as error:
-        raise InputError(f"expected the labels of single players: {error}") from None
+
+    def find(members: Iterable[Hashable]) -> list[int]:
+        try:
+            return [position[member] for member in members]
+        except KeyError as error:
+            raise UnknownName.among(error.args[0], players, "player") from None
+        except TypeError as error:
+            raise InputError(f"expected the labels of single players: {error}") from None
+
+    return find
 
 
 def as_rows(indices: np.ndarray, count: int) -> np.ndarray:

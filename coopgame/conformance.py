@@ -10,7 +10,7 @@ import numpy as np
 
 from coopgame.allocation import Allocation
 from coopgame.coalitions import as_rows, describe
-from coopgame.errors import InputError
+from coopgame.errors import InputError, TooLarge
 from coopgame.game import Game, evaluate_checked
 from coopgame.requests import (
     Banzhaf,
@@ -21,7 +21,7 @@ from coopgame.requests import (
     Restricted,
     Shapley,
 )
-from coopgame.solvers.evaluator import Evaluator
+from coopgame.solvers.evaluator import BATCH_MEMBERSHIPS, Evaluator
 from coopgame.solvers.exact import Exact
 from coopgame.solvers.permutation import Permutation
 from coopgame.solvers.protocol import solve
@@ -29,6 +29,8 @@ from coopgame.solvers.sampling import as_generator
 
 MOST_PLAYERS_ENUMERATED = 14
 MOST_PLAYERS_PERMUTED = 6
+# A sampled reference reads 200 n² booleans.
+MOST_PLAYERS_SAMPLED = 5_000
 SAMPLED_PAIRS = 100
 # A sampled comparison fails beyond this many standard errors, so that false alarms are rare.
 ALARM = 6
@@ -41,7 +43,8 @@ def check_game(game: Game, *, rng: Any = 0, rtol: float = 1e-8) -> None:
     forms are held against enumeration up to 14 players, and ordering estimates against all
     orderings up to 6; in larger games both are held against sampling. Each hook is asked for the
     Shapley value, for contributions by size, and for values with precedence and with unions.
-    Closed forms are also asked for the Banzhaf value and for one other semivalue.
+    Closed forms are also asked for the Banzhaf value and for one other semivalue. A game that
+    defines either of these two hooks may have up to 5,000 players.
 
     Args:
         game: The game to check.
@@ -57,12 +60,24 @@ def check_game(game: Game, *, rng: Any = 0, rtol: float = 1e-8) -> None:
     check = _Check(game, as_generator(rng), rtol)
     check.worths_repeat()
     check.blocks()
+    if not (hooks := [h for h in ("closed_form", "ordering_estimates") if _defines(game, h)]):
+        return
+    if check.count > MOST_PLAYERS_SAMPLED:
+        raise TooLarge(
+            f"checking {hooks[0]} is limited to {MOST_PLAYERS_SAMPLED:,} players, not "
+            f"{check.count:,}; check a smaller game of the same class"
+        )
     for request in _requests(check.count):
         check.closed_form(request)
-        check.ordering_estimates(request)
+        if "ordering_estimates" in hooks:
+            check.ordering_estimates(request)
     check.closed_form(Banzhaf())
     rising = (Fraction(2 * size + 1, check.count**2) for size in range(check.count))
     check.closed_form(GivenSizeWeights(tuple(rising)))
+
+
+def _defines(game: Game, hook: str) -> bool:
+    return getattr(getattr(game, hook), "__func__", None) is not getattr(Game, hook)
 
 
 def _requests(count: int) -> list[OrderingAverage]:
@@ -97,6 +112,7 @@ class _Check:
         self.players = Evaluator(game).players
         self.count = len(self.players)
         self.without_hooks = Game.from_batch(self.players, game.evaluate, kind=game.kind)
+        self.references: dict[Request, Allocation] = {}
         # Sizes spread from the empty coalition to the grand one.
         self.sample = rng.random((32, self.count)) < np.linspace(0, 1, 32)[:, None]
         self.worths = self._evaluate(self.sample)
@@ -112,9 +128,12 @@ class _Check:
         self._compare_worths(problem, self.sample[::4], alone, self.worths[::4])
 
     def blocks(self) -> None:
-        for free in sorted({0, 1, *(min(self.count, size) for size in (3, 6, 10))}):
+        most = min(self.count, (BATCH_MEMBERSHIPS // self.count).bit_length())
+        for free in sorted({0, 1, *(min(most, size) for size in (3, 6, 10))}):
             members = as_rows(np.arange(1 << free), free)
-            for fixed in np.unique(self.sample[[0, 12, 20, -1], free:], axis=0):
+            for fixed in {
+                row.tobytes(): row for row in self.sample[[0, 12, 20, -1], free:]
+            }.values():
                 if (block := self.game.block_worths(fixed.copy())) is not None:
                     coalitions = np.hstack([members, np.tile(fixed, (len(members), 1))])
                     problem = "block_worths disagrees with evaluate"
@@ -141,9 +160,12 @@ class _Check:
         return evaluate_checked(self.game, coalitions).astype(float)
 
     def _reference(self, request: Request) -> Allocation:
-        sampler = Permutation(budget=2 * SAMPLED_PAIRS * self.count)
-        method = Exact() if self.count <= MOST_PLAYERS_ENUMERATED else sampler
-        return solve(self.without_hooks, request, method=method, rng=self.rng)
+        if request not in self.references:
+            sampler = Permutation(budget=2 * SAMPLED_PAIRS * self.count)
+            method = Exact() if self.count <= MOST_PLAYERS_ENUMERATED else sampler
+            found = solve(self.without_hooks, request, method=method, rng=self.rng)
+            self.references[request] = found
+        return self.references[request]
 
     def _compare_worths(
         self, problem: str, coalitions: np.ndarray, found: Any, expected: np.ndarray

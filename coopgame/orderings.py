@@ -28,16 +28,18 @@ class ArrivalTimes:
     def __init__(self, order: PartialOrder) -> None:
         self._count = order.count
         # Each step ranks some items: a piece by its sampler, or stages by their earlier times.
-        self._steps: list[tuple[list[int], _Coupling | _Walk | np.ndarray]] = []
+        self._steps: list[tuple[np.ndarray, _Coupling | _Walk | np.ndarray]] = []
+        bound, order = order.bound()
         waiting = order.strands(order.everything)
         while waiting:
             if (strand := waiting.pop()).bit_count() == 1:
                 continue
             if len(stages := order.stages(strand)) == 1:
-                self._steps.append((list(members(strand)), _sampler(order, strand)))
+                self._steps.append((bound[list(members(strand))], _sampler(order, strand)))
                 continue
             numbers = np.repeat(np.arange(len(stages)), [stage.bit_count() for stage in stages])
-            self._steps.append(([item for stage in stages for item in members(stage)], numbers))
+            items = [item for stage in stages for item in members(stage)]
+            self._steps.append((bound[items], numbers))
             waiting += [part for stage in stages for part in order.strands(stage)]
 
     def draw(self, pairs: int, rng: np.random.Generator) -> np.ndarray:
@@ -50,7 +52,7 @@ class ArrivalTimes:
             else:
                 orderings = step.draw(pairs, rng)
             fresh = np.sort(_opposed(rng.random((pairs, len(items)))))
-            np.put_along_axis(times, np.array(items)[orderings], fresh, axis=2)
+            np.put_along_axis(times, items[orderings], fresh, axis=2)
         return times
 
 

@@ -6,7 +6,8 @@ holds everything that comes before its members. Sets of items are bit masks in P
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from graphlib import TopologicalSorter
 from math import inf
 
@@ -19,27 +20,41 @@ MOST_COUNTING_STEPS = 80_000
 class PartialOrder:
     """Items 0, ..., count − 1, with pairs (earlier, later). A cycle raises `CycleError`.
 
+    The sets for each item take count² bits in all, so they are made only when they are needed.
+
     Attributes:
         everything: The set of all items.
-        up_to: For each item, the set of itself and all that must come before it.
-        onward: For each item, the set of itself and all that must come after it.
     """
 
     def __init__(self, count: int, pairs: Iterable[tuple[int, int]]) -> None:
-        before: dict[int, list[int]] = {item: [] for item in range(count)}
-        for earlier, later in pairs:
-            before[later].append(earlier)
-        ordering = list(TopologicalSorter(before).static_order())
         self.count, self.everything = count, (1 << count) - 1
-        self.up_to = [1 << item for item in range(count)]
-        self.onward = self.up_to.copy()
-        for later in ordering:
-            for earlier in before[later]:
-                self.up_to[later] |= self.up_to[earlier]
-        for later in reversed(ordering):
-            for earlier in before[later]:
-                self.onward[earlier] |= self.onward[later]
-        self.related = [a | b for a, b in zip(self.up_to, self.onward, strict=True)]
+        before: dict[int, list[int]] = {}
+        for earlier, later in pairs:
+            before.setdefault(later, []).append(earlier)
+        ordering = TopologicalSorter(before).static_order()
+        # Each pair follows all that lead to its earlier item.
+        self._pairs = [(earlier, later) for later in ordering for earlier in before.get(later, ())]
+
+    @cached_property
+    def up_to(self) -> list[int]:
+        """For each item, the set of itself and all that must come before it."""
+        return _reached(self.count, self._pairs)
+
+    @cached_property
+    def onward(self) -> list[int]:
+        """For each item, the set of itself and all that must come after it."""
+        return _reached(self.count, [(later, earlier) for earlier, later in self._pairs[::-1]])
+
+    @cached_property
+    def related(self) -> list[int]:
+        """For each item, the set of itself and all that must come before or after it."""
+        return [a | b for a, b in zip(self.up_to, self.onward, strict=True)]
+
+    def bound(self) -> tuple[np.ndarray, PartialOrder]:
+        """The items that are in some pair, ascending, and the order among these alone."""
+        items, places = np.unique(np.array(self._pairs, dtype=int), return_inverse=True)
+        earlier, later = places.reshape(-1, 2).T.tolist()
+        return items, PartialOrder(len(items), zip(earlier, later, strict=True))
 
     def strands(self, items: int) -> list[int]:
         """`items` cut into the smallest sets between which the order says nothing."""
@@ -47,7 +62,7 @@ class PartialOrder:
 
     def stages(self, items: int) -> list[int]:
         """`items` cut into the smallest sets that each come wholly before the next."""
-        stages = _connected(items, [~related for related in self.related])
+        stages = _connected(items, {item: ~self.related[item] for item in members(items)})
         return sorted(stages, key=lambda stage: self.up_to[next(members(stage))].bit_count())
 
     def matrix(self, items: int) -> np.ndarray:
@@ -92,6 +107,13 @@ def members(items: int) -> Iterator[int]:
         items ^= lowest
 
 
+def _reached(count: int, steps: Iterable[tuple[int, int]]) -> list[int]:
+    sets = [1 << item for item in range(count)]
+    for source, target in steps:
+        sets[target] |= sets[source]
+    return sets
+
+
 def _most_related(order: PartialOrder, items: int) -> int:
     return max(
         members(items),
@@ -99,7 +121,7 @@ def _most_related(order: PartialOrder, items: int) -> int:
     )
 
 
-def _connected(items: int, neighbours: Sequence[int]) -> list[int]:
+def _connected(items: int, neighbours: Sequence[int] | Mapping[int, int]) -> list[int]:
     pieces = []
     while items:
         before = items

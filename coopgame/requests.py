@@ -11,11 +11,12 @@ A request is stated in one or more of these ways, and a solver that knows none o
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from math import comb, inf
+from functools import cache, cached_property
+from itertools import accumulate
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,10 @@ class Semivalue(SizeWeighted):
     @abstractmethod
     def size_weights(self, player_count: int) -> Sequence[Fraction]:
         """The chance that a player joins 0, 1, ..., n − 1 others."""
+
+    def float_weights(self, player_count: int) -> np.ndarray:
+        """`size_weights` in floats, which a subclass may know a quicker way to."""
+        return np.array(self.size_weights(player_count), dtype=float)
 
     def combine(self, by_size: np.ndarray) -> np.ndarray:
         weights = np.array(self.size_weights(len(by_size)), by_size.dtype)
@@ -117,8 +122,18 @@ class Banzhaf(Semivalue):
     name = "Banzhaf value"
 
     def size_weights(self, player_count: int) -> Sequence[Fraction]:
-        others = player_count - 1
-        return [Fraction(comb(others, size), 1 << others) for size in range(player_count)]
+        total = 1 << player_count - 1
+        return [Fraction(count, total) for count in _binomials(player_count - 1)]
+
+    def float_weights(self, player_count: int) -> np.ndarray:
+        total = 1 << player_count - 1  # reducing the fractions would take cubic time
+        return np.array([count / total for count in _binomials(player_count - 1)])
+
+
+def _binomials(count: int) -> Iterator[int]:
+    return accumulate(
+        range(count), lambda ways, size: ways * (count - size) // (size + 1), initial=1
+    )
 
 
 @dataclass(frozen=True)
@@ -184,6 +199,13 @@ class Dummies(Request):
     """Whether each player of a simple game never matters. Only a simple game may answer it."""
 
     name = "Dummies"
+
+
+@dataclass(frozen=True)
+class Vetoes(Request):
+    """Whether each player of a simple game has a veto. Only a simple game may answer it."""
+
+    name = "Veto players"
 
 
 @dataclass(frozen=True)
@@ -256,5 +278,6 @@ class Restricted(OrderingAverage):
     @cached_property
     def _arrival_times(self) -> tuple[ArrivalTimes, dict[tuple[int, ...], ArrivalTimes]]:
         orders = zip(self.unions, self.within_unions, strict=True)
-        inner = {union: ArrivalTimes(order) for union, order in orders if order.count > 1}
+        times = cache(ArrivalTimes)  # unions of one size without precedence share their order
+        inner = {union: times(order) for union, order in orders if order.count > 1}
         return ArrivalTimes(self.among_unions), inner

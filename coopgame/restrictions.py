@@ -7,8 +7,14 @@ from graphlib import CycleError
 from itertools import pairwise
 from typing import Any
 
-from coopgame.coalitions import Players, in_fixed_order, positions_of
-from coopgame.errors import InputError
+from coopgame.coalitions import (
+    MOST_PLAYERS_IN_TURN,
+    Players,
+    in_fixed_order,
+    position_finder,
+    positions_of,
+)
+from coopgame.errors import InputError, TooLarge
 from coopgame.partial_order import PartialOrder
 
 Unions = Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]]
@@ -23,10 +29,11 @@ def as_partition(unions: Unions, players: Players) -> Partition:
         raise InputError(f"unions must be a list or a mapping of collections, not {unions!r}")
     found: list[tuple[int, ...]] = []
     placed: set[int] = set()
+    find = position_finder(players)
     for union in unions.values() if isinstance(unions, Mapping) else unions:
         if not _is_collection(union):
             raise InputError(f"a union is a collection of players: write [{union!r}]")
-        positions = sorted(set(positions_of(in_fixed_order(union), players)))
+        positions = sorted(set(find(in_fixed_order(union))))
         if shared := placed.intersection(positions):
             raise InputError(f"unions must not overlap, but {players[min(shared)]!r} is in two")
         placed.update(positions)
@@ -46,6 +53,8 @@ def as_pairs(precedence: Precedence, players: Players) -> Pairs:
             raise InputError(f"precedence must list pairs (earlier, later), but holds {pair!r}")
         names += both
     positions = positions_of(names, players)
+    if (named := len(set(positions))) > MOST_PLAYERS_IN_TURN:  # their order takes named² bits
+        raise TooLarge(f"precedence may name {MOST_PLAYERS_IN_TURN:,} players, not {named:,}")
     return tuple(sorted(set(zip(positions[::2], positions[1::2], strict=True))))
 
 
@@ -53,16 +62,20 @@ def nested_orders(
     unions: Partition, pairs: Pairs, players: Players
 ) -> tuple[PartialOrder, list[PartialOrder]]:
     """The order among the unions, and the order within each."""
+    named = {player for pair in pairs for player in pair}
     place = {
-        player: (u, seat) for u, union in enumerate(unions) for seat, player in enumerate(union)
+        player: (number, seat)
+        for number, union in enumerate(unions)
+        for seat, player in enumerate(union)
+        if player in named
     }
     # Each link remembers a pair that asked for it, to name in an error.
     across: dict[tuple[int, int], tuple[int, int]] = {}
-    within: list[dict[tuple[int, int], tuple[int, int]]] = [{} for _ in unions]
+    within: dict[int, dict[tuple[int, int], tuple[int, int]]] = {}
     for pair in pairs:
         (union, seat), (later_union, later_seat) = place[pair[0]], place[pair[1]]
         if union == later_union:
-            within[union][seat, later_seat] = pair
+            within.setdefault(union, {})[seat, later_seat] = pair
         else:
             across[union, later_union] = pair
 
@@ -76,7 +89,11 @@ def nested_orders(
         reason = "" if closed else ", since the members of a union arrive together"
         raise InputError(f"precedence has a cycle{reason}: {steps}")
 
-    return order(len(unions), across), list(map(order, map(len, unions), within))
+    free = {size: order(size, {}) for size in set(map(len, unions))}
+    return order(len(unions), across), [
+        order(len(union), within[number]) if number in within else free[len(union)]
+        for number, union in enumerate(unions)
+    ]
 
 
 def _is_collection(thing: object) -> bool:

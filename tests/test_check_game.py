@@ -146,3 +146,9 @@ def test_estimates_by_size_are_checked(count):
     EveryPosition.factor = 1.5
     with pytest.raises(cg.InputError, match="by size"):
         cg.check_game(EveryPosition(count))
+
+
+def test_worths_are_checked_in_a_game_of_any_size():
+    cg.check_game(cg.Game.from_batch(200_000, lambda rows: rows.sum(axis=1)))
+    with pytest.raises(cg.InputError, match="do not repeat"):
+        cg.check_game(cg.Game.from_batch(200_000, lambda rows: np.arange(len(rows))))

@@ -10,7 +10,7 @@ import numpy as np
 from coopgame.coalitions import positions_of
 from coopgame.errors import InputError
 from coopgame.game import Game
-from coopgame.requests import Banzhaf, Dummies, Nucleolus, Request, Shapley, ShapleyShubik
+from coopgame.requests import Banzhaf, Dummies, Nucleolus, Request, Shapley, ShapleyShubik, Vetoes
 
 
 class Unanimity(Game):
@@ -51,6 +51,8 @@ class Unanimity(Game):
             share = Fraction(1, len(self.carrier))
         elif isinstance(request, Banzhaf):
             share = Fraction(2, 1 << len(self.carrier))
+        elif isinstance(request, Vetoes):
+            return self._is_member
         else:
             return ~self._is_member if isinstance(request, Dummies) else None
         return np.array([Fraction(0), share])[self._is_member.astype(int)]

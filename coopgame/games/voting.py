@@ -20,7 +20,7 @@ from coopgame.games.amounts import (
     whole_numbers,
 )
 from coopgame.games.thresholds import Thresholds
-from coopgame.requests import Dummies, Request, Shapley, ShapleyShubik
+from coopgame.requests import Dummies, Request, Shapley, ShapleyShubik, Vetoes
 from coopgame.worths import as_fraction
 
 
@@ -82,6 +82,8 @@ class WeightedVoting(Game):
         return np.all([subset_sums(votes) >= needed for votes, needed in rules], axis=0)
 
     def closed_form(self, request: Request) -> np.ndarray | None:
+        if isinstance(request, Vetoes):
+            return (self._votes.sum(axis=0) - self._votes < self._needed).any(axis=1)
         if isinstance(request, Dummies):
             found = self._thresholds.idle()
         elif isinstance(request, ShapleyShubik):

@@ -9,10 +9,10 @@ from math import factorial
 import numpy as np
 
 from coopgame.allocation import Allocation
-from coopgame.coalitions import Players, as_rows
+from coopgame.coalitions import MOST_PLAYERS_IN_TURN, Players, as_rows
 from coopgame.errors import TooLarge
 from coopgame.game import Game
-from coopgame.requests import Dummies, ShapleyShubik
+from coopgame.requests import Dummies, ShapleyShubik, Vetoes
 from coopgame.solutions.simple import SimpleTable, checked_wins
 from coopgame.solvers.evaluator import BATCH_MEMBERSHIPS, Evaluator
 from coopgame.solvers.protocol import closed_form
@@ -133,8 +133,8 @@ def minimal_winning_coalitions(game: Game) -> list[frozenset[Hashable]]:
 def veto_players(game: Game) -> Players:
     """The players i of a simple game with v(N ∖ i) = 0, who are in every winning coalition.
 
-    The game may be of any size: only ∅, N and each N ∖ i are evaluated, and `Undefined` is raised
-    if these show that it is not simple.
+    Only ∅, N and each N ∖ i are evaluated, and `Undefined` is raised if these show that the game is
+    not simple. It may have 50,000 players, or any number if it is a `cg.games.WeightedVoting`.
 
     References:
         Taylor and Zwicker (1999), Simple Games.
@@ -144,8 +144,15 @@ def veto_players(game: Game) -> Players:
         >>> cg.veto_players(cg.games.WeightedVoting({"a": 3, "b": 2, "c": 1}, quota=4))
         ('a',)
     """
+    if (known := closed_form(game, Vetoes())) is not None:
+        return tuple(compress(known.players, known.values))
     evaluator, title = Evaluator(game), "a veto"
     players, count = evaluator.players, len(evaluator.players)
+    if count > MOST_PLAYERS_IN_TURN:
+        raise TooLarge(
+            "the search for veto players leaves each player out in turn, which is limited to "
+            f"{MOST_PLAYERS_IN_TURN:,} players, not {count:,}"
+        )
     ends = evaluator.worths(np.repeat([[False], [True]], count, axis=1))
     positions, everyone = np.arange(count), (1 << count) - 1
     step = max(BATCH_MEMBERSHIPS // count, 1)

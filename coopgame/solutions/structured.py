@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coopgame import requests
 from coopgame.allocation import Allocation
-from coopgame.errors import InputError
+from coopgame.coalitions import MOST_PLAYERS_IN_TURN, as_rows
+from coopgame.errors import InputError, TooLarge
+from coopgame.game import Game
 from coopgame.restrictions import as_partition
 from coopgame.solutions.semivalues import shapley
-from coopgame.solvers.evaluator import Evaluator
+from coopgame.solvers.evaluator import BATCH_MEMBERSHIPS, Evaluator
+from coopgame.solvers.exact import Exact
 from coopgame.solvers.protocol import Solver, solve
 from coopgame.solvers.sampling import Sampler, as_generator
-from coopgame.transforms import subgame
+from coopgame.transforms.members import subgame_at
+from coopgame.worths import joined_worths
 
 if TYPE_CHECKING:
-    from coopgame.game import Game
-    from coopgame.restrictions import Precedence, Unions
+    from coopgame.restrictions import Partition, Precedence, Unions
 
 
 def owen(
@@ -72,7 +77,8 @@ def aumann_dreze(
 ) -> Allocation:
     """φᵢ = the Shapley value of i in the subgame of its own union.
 
-    Each union shares what it earns alone. The limits of `shapley` apply to one union at a time.
+    Each union shares what it earns alone. The limits of `shapley` apply to one union at a time,
+    and unions times players may be up to 2,500,000,000.
 
     Args:
         game: Any game.
@@ -91,21 +97,33 @@ def aumann_dreze(
         >>> cg.aumann_dreze(game, [["a", "b"]]).values
         array([2., 2., 1.])
     """
-    players = Evaluator(game).players
+    evaluator = Evaluator(game, n_jobs=n_jobs)
+    players = evaluator.players
     # The largest goes first, so that one that is too large is refused at once.
-    partition = sorted(as_partition(unions, players), key=len, reverse=True)
+    partition = tuple(sorted(as_partition(unions, players), key=len, reverse=True))
+    if len(partition) * len(players) > MOST_PLAYERS_IN_TURN**2:
+        raise TooLarge(
+            f"the Aumann–Drèze value is limited to {MOST_PLAYERS_IN_TURN**2:,} unions times "
+            f"players, not {len(partition):,} times {len(players):,}; a lone player is a union"
+        )
     generator = None if method is None else as_generator(rng)
 
-    def within(union: tuple[int, ...], fractions: bool) -> Allocation:
-        part = subgame(game, [players[position] for position in union])
-        solver = _for_union(method, len(union), len(players))
+    def within(batch: Partition, fractions: bool) -> Allocation:
+        if len(batch) > 1:
+            return _side_by_side(evaluator, batch, method, fractions)
+        part, solver = subgame_at(game, batch[0]), _for_union(method, len(batch[0]), len(players))
         return shapley(part, method=solver, fractions=fractions, rng=generator, n_jobs=n_jobs)
 
-    parts = [within(union, fractions) for union in partition]
-    if any(part.values.dtype == object for part in parts):  # another union may have only integers
+    with evaluator:
+        solved = {}
+        for batch in _batches(evaluator, partition, method):
+            solved[batch] = part = within(batch, fractions)
+            evaluator.outputs = part.values.shape[1:]  # which sets the size of the next batch
+        # One union may have fractions, and another only integers.
+        has_fractions = any(part.values.dtype == object for part in solved.values())
         parts = [
-            part if part.values.dtype == object else within(union, fractions=True)
-            for union, part in zip(partition, parts, strict=True)
+            within(batch, fractions=True) if has_fractions and part.values.dtype != object else part
+            for batch, part in solved.items()
         ]
     order = np.argsort(np.concatenate(partition))
     freedom = [np.broadcast_to(part.degrees_of_freedom, part.values.shape) for part in parts]
@@ -118,6 +136,42 @@ def aumann_dreze(
         evaluations=sum(part.evaluations for part in parts),
         name="Aumann–Drèze value",
         method=parts[0].method,
+    )
+
+
+def _batches(evaluator: Evaluator, unions: Partition, method: Solver | None) -> Iterator[Partition]:
+    """Unions of one size, as many at a time as can be enumerated in one batch, or else singly."""
+    is_exact = method is None or isinstance(method, Exact)
+    for size, group in groupby(unions, len):
+        alike, start = tuple(group), 0
+        while start < len(alike):
+            rows = min(evaluator.capacity, BATCH_MEMBERSHIPS // len(evaluator.players))
+            count = max(rows >> size, 1) if is_exact else 1
+            yield alike[start : start + count]
+            start += count
+
+
+def _side_by_side(
+    evaluator: Evaluator, unions: Partition, method: Solver | None, fractions: bool
+) -> Allocation:
+    """The members' values, union by union, from one game that has an output for each union."""
+    count, size, before = len(unions), len(unions[0]), evaluator.evaluations
+    inside = as_rows(np.arange(1, 1 << size), size)
+    rows = np.zeros((len(inside), count, len(evaluator.players)), dtype=bool)
+    rows[:, np.arange(count)[:, None], unions] = inside[:, None]
+    evaluator.progress.total = before + 1 + len(inside) * count
+    empty = evaluator.worths(np.zeros_like(rows[0, :1]))
+    worths = evaluator.worths(rows.reshape(-1, rows.shape[2]))
+    table = joined_worths([empty.repeat(count, axis=0), worths]).reshape(
+        -1, count, *empty.shape[1:]
+    )
+    phi = shapley(Game.from_vector(table, order="binary"), method=method, fractions=fractions)
+    return Allocation(
+        tuple(range(count * size)),
+        np.concatenate(phi.values.swapaxes(0, 1)),
+        baseline=phi.baseline[0],
+        evaluations=evaluator.evaluations - before,
+        method=phi.method,
     )
 
 

@@ -190,9 +190,14 @@ def _chain_worths(evaluator: Evaluator, arrivals: np.ndarray, ends: np.ndarray) 
     """The worths (orderings, players + 1, *outputs) of the first 0, 1, ... players to arrive."""
     length, count = arrivals.shape
     narrow = np.min_scalar_type(count)  # comparing narrow integers is several times faster
-    prefixes = arrivals.astype(narrow)[:, None, :] < np.arange(1, count, dtype=narrow)[:, None]
+    arrivals, sizes = arrivals.astype(narrow)[:, None], np.arange(count, dtype=narrow)[:, None]
     chains = np.empty((length, count + 1, *ends.shape[1:]))
     chains[:, 0], chains[:, -1] = ends
-    inner = chains[:, 1:-1]
-    inner[:] = evaluator.worths(prefixes.reshape(-1, count)).reshape(inner.shape)
+    step = max(
+        8 * BATCH_MEMBERSHIPS // arrivals.size, 1
+    )  # all sizes, short of thousands of players
+    for start in range(1, count, step):
+        prefixes = arrivals < sizes[start : start + step]
+        inner = chains[:, start : start + prefixes.shape[1]]
+        inner[:] = evaluator.worths(prefixes.reshape(-1, count)).reshape(inner.shape)
     return chains

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from coopgame.requests import Normalized, Semivalue
-from coopgame.solvers.evaluator import BATCH_MEMBERSHIPS
+from coopgame.solvers.evaluator import BATCH_CELLS, BATCH_MEMBERSHIPS
 from coopgame.solvers.sampling import Estimate
 from coopgame.solvers.workers import one_blas_thread
 
@@ -31,6 +31,8 @@ FITTED_DRAWS, FEWEST_FITTED, FITTED_CELLS = 40, 2_000, 1 << 24
 MOST_PLAYERS_FITTED = 2_000
 # The effect of size is a broken line, with a knot for every so many draws.
 DRAWS_A_KNOT, MOST_KNOTS = 30, 60
+# Past this many players, mending a row of coin tosses is quicker than shuffling one.
+MOST_PLAYERS_SHUFFLED = 1_000
 
 
 class SizeSample:
@@ -50,7 +52,7 @@ class SizeSample:
         self._at_once = max(BATCH_MEMBERSHIPS // 4 // max(count, prod(ends.shape[1:])), 1)
 
         semivalue = request.semivalue if isinstance(request, Normalized) else request
-        weights = np.array(semivalue.size_weights(count), dtype=float)
+        weights = semivalue.float_weights(count)
         # With symmetric weights, c changes its sign from a coalition to the complement. Drawing
         # both then cancels all pairwise interactions.
         self._paired = np.allclose(weights, weights[::-1], rtol=1e-12, atol=0)
@@ -72,14 +74,14 @@ class SizeSample:
             return self._finished(self._known, self._squares, self._with_total, np.inf)
         while affordable := (budget - self._evaluator.evaluations) // (1 + self._paired):
             if self._draws:
-                rows, worths = self._draw(min(affordable, self._at_once))
-                residuals = worths - self._features(rows) @ self._slopes
-                self._add(rows, residuals, len(rows) * self._slopes)
+                rows, sizes, worths = self._draw(min(affordable, self._at_once))
+                residuals = worths - self._features(rows, sizes) @ self._slopes
+                self._add(rows, sizes, residuals, len(rows) * self._slopes)
             else:
                 most = max(FITTED_DRAWS * self._count, FEWEST_FITTED)
-                rows, worths = self._draw(min(affordable, most, FITTED_CELLS // self._count))
+                drawn = self._draw(min(affordable, most, FITTED_CELLS // self._count))
                 with one_blas_thread():  # on a busy machine its threads wait more than they work
-                    self._fit(rows, worths)
+                    self._fit(*drawn)
 
         # A rare swing may have been missed, so the error allows for one more of the largest seen.
         # If the sample saw none at all, the grand coalition shows how large one can be.
@@ -116,23 +118,23 @@ class SizeSample:
     def _worths(self, rows: np.ndarray) -> np.ndarray:
         return self._evaluator.worths(rows).astype(float).reshape(len(rows), -1) - self._empty
 
-    def _draw(self, draws: int) -> tuple[np.ndarray, np.ndarray]:
-        sizes = self._rng.choice(self._count + 1, size=(draws, 1), p=self._chances)
-        rows = self._rng.permuted(np.arange(self._count) < sizes, axis=1)
+    def _draw(self, draws: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        sizes = self._rng.choice(self._count + 1, size=draws, p=self._chances)
+        rows = random_rows(sizes, self._count, self._rng)
         worths = self._worths(rows)
         if self._paired:
             worths = (worths - self._worths(~rows)) / 2
         self._varied |= (worths != worths[0]).any(axis=0)
-        return rows, worths
+        return rows, sizes, worths
 
-    def _fit(self, rows: np.ndarray, worths: np.ndarray) -> None:
+    def _fit(self, rows: np.ndarray, sizes: np.ndarray, worths: np.ndarray) -> None:
         draws, count, share = len(rows), self._count, self._share
         self._members = count if count <= MOST_PLAYERS_FITTED else 0
         self._by_size = _broken_lines(self._chances, min(draws // DRAWS_A_KNOT + 2, MOST_KNOTS))
         if self._paired:
             self._by_size = (self._by_size - self._by_size[::-1]) / 2
 
-        features = self._features(rows)
+        features = self._features(rows, sizes)
         # The ridge matters only while draws are scarce, and it does not depend on what was drawn.
         ridge = np.full(features.shape[1], 1e-9)
         scarcity = min(features.shape[1] / draws, 1) ** 6
@@ -141,10 +143,9 @@ class SizeSample:
         self._slopes = pulls @ worths
         leverages = np.einsum("df,fd->d", features, pulls)
         left_out = (worths - features @ self._slopes) / (1 - leverages)[:, None]
-        self._add(rows, left_out, draws * self._slopes - pulls @ left_out)
+        self._add(rows, sizes, left_out, draws * self._slopes - pulls @ left_out)
 
-    def _features(self, rows: np.ndarray) -> np.ndarray:
-        sizes = rows.sum(axis=1)
+    def _features(self, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return np.hstack(
             [rows[:, : self._members] - self._share[sizes, None], self._by_size[sizes]]
         )
@@ -160,14 +161,26 @@ class SizeSample:
             values = values + (own - own.mean(axis=0)) * contrast * count / (count - 1)
         return values
 
-    def _add(self, rows: np.ndarray, residuals: np.ndarray, summed_slopes: np.ndarray) -> None:
-        sizes = rows.sum(axis=1, keepdims=True)
-        coefficients = np.where(rows, self._inside[sizes], self._outside[sizes])
-        coefficients /= self._chances[sizes]
+    def _add(
+        self, rows: np.ndarray, sizes: np.ndarray, residuals: np.ndarray, summed_slopes: np.ndarray
+    ) -> None:
+        # A draw has two coefficients, so they are never spelt out for each player.
+        inside, outside = (
+            np.array([self._inside[sizes], self._outside[sizes]]) / self._chances[sizes]
+        )
+        totals = (inside * sizes + outside * (self._count - sizes))[:, None]
+        found = np.zeros((3 * residuals.shape[1], self._count))
+        step = max(BATCH_CELLS // self._count, len(found))  # floats that stay in the cache
+        for side, coefficients in ((rows, inside), (~rows, outside)):
+            terms = coefficients[:, None] * residuals
+            terms = np.hstack([terms, terms**2, terms * totals * residuals])
+            for start in range(0, len(rows), step):
+                found += terms[start : start + step].T @ side[start : start + step].astype(float)
+        sums, squares, with_total = np.hsplit(found.T, 3)
         self._draws += len(rows)
-        self._sums += self._fitted_values(summed_slopes) + coefficients.T @ residuals
-        self._squares += (coefficients**2).T @ residuals**2
-        self._with_total += coefficients.T @ (coefficients.sum(axis=1)[:, None] * residuals**2)
+        self._sums += self._fitted_values(summed_slopes) + sums
+        self._squares += squares
+        self._with_total += with_total
         self._largest = np.maximum(self._largest, np.abs(residuals).max(axis=0))
 
     def _finished(
@@ -184,6 +197,20 @@ class SizeSample:
             values = shares * self._gain
         errors = np.sqrt(variances)
         return Estimate(values.reshape(self._shape), errors.reshape(self._shape), freedom)
+
+
+def random_rows(sizes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Boolean rows (m, count), each uniform among the coalitions of its size."""
+    if count <= MOST_PLAYERS_SHUFFLED:
+        return rng.permuted(np.arange(count) < sizes[:, None], axis=1)
+    # Both steps treat all players alike, so all coalitions of a size are equally likely.
+    octets = np.frombuffer(rng.bytes(len(sizes) * count), np.uint8).reshape(-1, count)
+    rows = octets < (255 * sizes / count).round().astype(np.uint8)[:, None]
+    for row, size in zip(rows, sizes.tolist(), strict=True):
+        surplus = int(np.count_nonzero(row)) - size
+        too_many = (row if surplus > 0 else ~row).nonzero()[0]
+        row[rng.choice(too_many, abs(surplus), replace=False, shuffle=False)] = surplus < 0
+    return rows
 
 
 def _broken_lines(chances: np.ndarray, most_knots: int) -> np.ndarray:

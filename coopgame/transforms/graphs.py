@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from coopgame.coalitions import Players, as_indices, as_rows, positions_of
 from coopgame.errors import InputError
 from coopgame.game import Game, evaluate_checked
+from coopgame.requests import BySize, Request
 from coopgame.transforms.derived import Derived, players_of, summable, weighted_sum
 from coopgame.worths import joined_worths
 
@@ -20,6 +22,8 @@ MOST_PLAYERS_TABULATED = 22
 ROWS_AT_ONCE = 1 << 16
 # Coalitions times players and links that are searched at once.
 SEARCH_CELLS = 1 << 21
+# Up to here, a row of bits for every part of every coalition is the quickest way.
+MOST_PLAYERS_PACKED = 128
 
 Worths = Callable[[np.ndarray], np.ndarray]
 
@@ -115,6 +119,56 @@ def distinct_worths(worths_of: Worths, packed: np.ndarray, count: int) -> np.nda
     return worths_of(rows)[inverse]
 
 
+def _worths_of_parts(
+    worths_of: Worths, part: np.ndarray, player: np.ndarray, count: int
+) -> np.ndarray:
+    """The worths of parts 0, 1, ..., given each member's part and position. Many are alike."""
+    if count <= MOST_PLAYERS_PACKED:
+        packed = np.zeros((part.max() + 1, -(-count // 64)), dtype="<u8")
+        np.add.at(packed, (part, player >> 6), np.uint64(1) << (player & 63).astype(np.uint64))
+        return distinct_worths(worths_of, packed, count)
+    members = player[np.argsort(part, kind="stable")].astype(np.int32).tobytes()
+    bounds = [0, *(4 * np.bincount(part).cumsum()).tolist()]
+    numbers: dict[bytes, int] = {}
+    inverse = [numbers.setdefault(members[a:b], len(numbers)) for a, b in pairwise(bounds)]
+    distinct, found = list(numbers), []
+    for batch in _slices(len(distinct), count):
+        sizes = [len(key) // 4 for key in distinct[batch]]
+        rows = np.zeros((len(sizes), count), dtype=bool)
+        positions = np.frombuffer(b"".join(distinct[batch]), np.int32)
+        rows[np.repeat(np.arange(len(sizes)), sizes), positions] = True
+        found.append(worths_of(rows))
+    return joined_worths(found)[inverse]
+
+
+def _slices(length: int, width: int) -> list[slice]:
+    step = max(SEARCH_CELLS // width, 1)
+    return [slice(start, start + step) for start in range(0, max(length, 1), step)]
+
+
+def _merges(arrival: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The connected part that each arrival makes, of itself and the parts that it is linked to.
+
+    Returns, by arrival, the later one that takes its part in (n if none does), and the part's
+    start and stop in a seating in which every part sits together, with that arrival first.
+    """
+    count, ends = len(arrival), np.sort(arrival[links], axis=1)
+    taker, sizes, latest = [count] * count, [1] * count, list(range(count))
+    for earlier, later in ends[np.argsort(ends[:, 1])].tolist():
+        while latest[earlier] != earlier:  # union–find, with path halving
+            latest[earlier] = earlier = latest[latest[earlier]]
+        if earlier != later:
+            taker[earlier] = latest[earlier] = later
+            sizes[later] += sizes[earlier]
+    vacant = [0] * (count + 1)  # the next seat within each part, and outside them all
+    starts = [0] * count
+    for turn in reversed(range(count)):
+        starts[turn] = vacant[taker[turn]]
+        vacant[taker[turn]] += sizes[turn]
+        vacant[turn] = starts[turn] + 1
+    return np.array(taker), np.array(starts), np.add(starts, sizes)
+
+
 class _GraphRestricted(Derived):
     def __init__(self, game: Game, links: np.ndarray) -> None:
         super().__init__(game)
@@ -123,9 +177,28 @@ class _GraphRestricted(Derived):
 
     def evaluate(self, coalitions: np.ndarray) -> np.ndarray:
         rows = np.asarray(coalitions, dtype=bool)
-        step = max(SEARCH_CELLS // (len(self.players) + len(self._links)), 1)
-        batches = np.split(rows, range(step, len(rows), step))
-        return joined_worths(list(map(self._sums_over_parts, batches)))
+        batches = _slices(len(rows), len(self.players) + len(self._links))
+        return joined_worths([self._sums_over_parts(rows[batch]) for batch in batches])
+
+    def ordering_estimates(self, orderings: np.ndarray, request: Request) -> np.ndarray | None:
+        if len(self.players) <= MOST_PLAYERS_PACKED or isinstance(request, BySize):
+            return None
+        return np.array([self._contributions(arrival) for arrival in np.argsort(orderings)])
+
+    def _contributions(self, arrival: np.ndarray) -> np.ndarray:
+        """What each player adds. An arrival makes one new part, and leaves the others alone."""
+        count = len(arrival)
+        taker, starts, stops = _merges(arrival, self._links)
+        starts, stops = np.array([starts, stops], dtype=np.min_scalar_type(count))[..., None]
+        seats = starts[arrival, 0]
+        worths = [
+            self._worths_of((starts[batch] <= seats) & (seats < stops[batch]))
+            for batch in _slices(count, count)
+        ]
+        gains = weighted_sum([1, -1], [joined_worths(worths), self._empty]).astype(float)
+        taken = np.zeros((count + 1, *gains.shape[1:]))
+        np.add.at(taken, taker, gains)
+        return (gains - taken[:-1])[arrival]
 
     def block_worths(self, fixed: np.ndarray) -> np.ndarray | None:
         if len(self.players) > MOST_PLAYERS_TABULATED or self._empty.size > 1:
@@ -157,9 +230,7 @@ class _GraphRestricted(Derived):
         part_count, part = connected_components(graph, directed=False)
 
         count = len(self.players)
-        packed = np.zeros((part_count, -(-count // 64)), dtype="<u8")
-        np.add.at(packed, (part, player >> 6), np.uint64(1) << (player & 63).astype(np.uint64))
-        worths = distinct_worths(self._worths_of, packed, count)
+        worths = _worths_of_parts(self._worths_of, part, player, count)
         gains = summable(weighted_sum([1, -1], [worths, self._empty]), count)
         owner = np.empty(part_count, dtype=int)
         owner[part] = row

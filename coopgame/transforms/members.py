@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from coopgame.coalitions import as_players, positions_of
+from coopgame.coalitions import as_players, position_finder, positions_of
 from coopgame.errors import InputError
 from coopgame.game import Game, evaluate_checked
 from coopgame.restrictions import Unions, as_partition
@@ -30,7 +30,12 @@ def subgame(game: Game, players: Iterable[Hashable]) -> Game:
     positions = positions_of(as_players(players), labels)
     if isinstance(players, set | frozenset):
         positions.sort()
-    return _Represented(game, [labels[p] for p in positions], [[p] for p in positions])
+    return subgame_at(game, positions)
+
+
+def subgame_at(game: Game, positions: Sequence[int]) -> Game:
+    """The subgame of the players at these positions."""
+    return _Represented(game, [game.players[p] for p in positions], [[p] for p in positions])
 
 
 def grouped(game: Game, groups: Unions) -> Game:
@@ -52,9 +57,9 @@ def grouped(game: Game, groups: Unions) -> Game:
     labels, names = players_of(game), {}
     if isinstance(groups, Mapping):
         groups = {name: list(g) if isinstance(g, Iterator) else g for name, g in groups.items()}
-    partition = as_partition(groups, labels)
+    partition, find = as_partition(groups, labels), position_finder(labels)
     for name, members in groups.items() if isinstance(groups, Mapping) else ():
-        if not (positions := positions_of(members, labels)):
+        if not (positions := find(members)):
             raise InputError(f"the group {name!r} has no members")
         names[min(positions)] = name
     players = [

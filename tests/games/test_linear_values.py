@@ -229,3 +229,27 @@ def test_a_game_that_is_too_large_is_refused_before_any_evaluation(name):
 def test_bad_input_is_named(name, argument, message):
     with pytest.raises(cg.InputError, match=message):
         getattr(cg, name)(drawn(3), argument)
+
+
+@pytest.mark.parametrize("unit", [1, 0.5, Fraction(1, 3)])
+def test_many_small_unions_each_share_their_own_worth(unit):
+    rng = np.random.default_rng(0)
+    weights, scales = rng.integers(1, 9, 300), np.array([1, -2]) * unit
+    game = cg.Game.from_batch(300, lambda rows: 7 + np.outer((rows @ weights) ** 2, scales))
+    unions = np.split(rng.permutation(300)[:240], np.cumsum([5] * 8 + [3] * 20 + [2] * 69))
+    totals = weights.copy()
+    for union in unions:
+        totals[union] = weights[union].sum()
+    phi = cg.aumann_dreze(game, [union.tolist() for union in unions])
+    assert phi.values == pytest.approx(np.outer(weights * totals, scales))
+    assert (phi.values.dtype == object) == isinstance(unit, Fraction)
+    assert phi.baseline.tolist() == [7, 7]
+
+
+def test_lone_players_are_evaluated_together():
+    calls = []
+    game = cg.Game.from_batch(2000, lambda rows: calls.append(len(rows)) or rows.sum(axis=1) ** 2)
+    phi = cg.aumann_dreze(game, [[0, 1]])
+    assert phi.values.tolist() == [2, 2] + [1] * 1998
+    assert phi.evaluations == sum(calls) < 2020
+    assert len(calls) < 100

@@ -138,3 +138,11 @@ def test_the_plot_matches_weights_and_indices_by_name():
 def test_the_plot_of_a_double_majority_uses_the_populations():
     ax = cg.plots.power(WeightedVoting([(1, 3), (1, 1)], (1, 3)), ax=Figure())
     assert ax.lines[1].get_xdata().tolist() == [0.75, 0.25]
+
+
+def test_ready_made_games_of_any_size_know_their_veto_players():
+    weights = np.ones((60_000, 2), dtype=int)
+    weights[7, 0] = weights[9, 1] = 60_000
+    weights[8, 0] = 59_999  # the others just make up for it
+    assert cg.veto_players(WeightedVoting(weights, quota=(119_998, 60_000))) == (7, 9)
+    assert cg.veto_players(Unanimity(60_000, {5, 59_999})) == (5, 59_999)

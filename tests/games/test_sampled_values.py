@@ -5,8 +5,11 @@ from math import comb
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import coopgame as cg
+from coopgame.solvers import size_sample
+from coopgame.transforms import graphs
 from tests.games.by_definition import drawn, graph_on
 from tests.oracles import Recorded, unanimity_sum
 
@@ -121,3 +124,43 @@ def test_small_budgets_and_sampled_fractions_are_refused(name):
         SOLUTIONS[name](VOTING, method=cg.Permutation(budget=27))
     with pytest.raises(cg.InputError, match="fractions"):
         SOLUTIONS[name](VOTING, method=cg.Permutation(), fractions=True)
+
+
+def test_mended_coin_tosses_are_uniform_among_the_coalitions_of_a_size(monkeypatch):
+    monkeypatch.setattr(size_sample, "MOST_PLAYERS_SHUFFLED", 0)
+    sizes = np.tile([0, 1, 3, 5, 6], 1000)
+    rows = size_sample.random_rows(sizes, 6, np.random.default_rng(0))
+    assert (rows.sum(axis=1) == sizes).all()
+    for size in (1, 3, 5):
+        _, counts = np.unique(rows[sizes == size], axis=0, return_counts=True)
+        assert len(counts) == comb(6, size)
+        assert chisquare(counts).pvalue > 0.001
+
+
+def test_banzhaf_weights_in_floats_are_the_binomial_chances():
+    expected = [comb(1199, size) / 2**1199 for size in range(1200)]
+    assert cg.requests.Banzhaf().float_weights(1200).tolist() == expected
+
+
+@pytest.mark.parametrize("links", [0, 120, 400])
+def test_a_large_graph_game_agrees_with_networkx_on_every_prefix(links, monkeypatch):
+    monkeypatch.setattr(graphs, "SEARCH_CELLS", 5000)
+    rng, graph = np.random.default_rng(0), nx.gnm_random_graph(150, links, seed=0)
+    weights, ordering = rng.random((150, 2)), rng.permutation(150)
+    game = cg.Game.from_batch(150, lambda rows: 3 + (rows @ weights) ** 2)
+    expected = np.full((151, 2), 3.0)
+    for size in range(151):
+        for part in nx.connected_components(graph.subgraph(ordering[:size].tolist())):
+            expected[size] += weights[list(part)].sum(axis=0) ** 2
+    restricted = graphs.graph_restricted(game, graph)
+    prefixes = ordering.argsort() < np.arange(151)[:, None]
+    np.testing.assert_allclose(restricted.evaluate(prefixes), expected)
+    [added] = restricted.ordering_estimates(ordering[None], cg.requests.Shapley())
+    np.testing.assert_allclose(added[ordering], np.diff(expected, axis=0))
+
+
+def test_an_ordering_too_long_to_hold_at_once_is_walked_in_pieces():
+    weights = np.arange(4500.0)
+    game = cg.Game.from_batch(4500, lambda rows: (rows @ weights) ** 2)
+    phi = cg.shapley(game, method=cg.Permutation(budget=9000), rng=0)
+    np.testing.assert_allclose(phi.values, weights * weights.sum())
