@@ -87,7 +87,15 @@ class LinearProduction(Game):
         if self._is_exact:
             unit = self._unit / plan.denominator
             return ratios(_exact_product(bundles, plan.rents * unit.numerator), unit.denominator)
-        return bundles @ plan.rents * self._unit
+        factor, exponent = self._unit
+        with np.errstate(over="ignore"):
+            worths = np.ldexp(bundles @ plan.rents * factor, exponent)
+        if np.isinf(worths).any():
+            raise InputError(
+                "the profits overflow a float; give the prices in larger units, or all inputs as "
+                "integers or fractions"
+            )
+        return worths
 
 
 class _Plan(NamedTuple):
@@ -109,16 +117,30 @@ def _in_integers(owned: np.ndarray, needs: np.ndarray, prices: np.ndarray) -> tu
 
 
 def _near_one(owned: np.ndarray, needs: np.ndarray, prices: np.ndarray) -> tuple[Any, ...]:
-    """The solver's tolerances are absolute, so every unit is what the grand coalition can reach."""
+    """The solver's tolerances are absolute, so every unit is what the grand coalition can reach.
+
+    Powers of two are kept apart, also in the unit, so that only a worth itself can overflow.
+    """
     owned, needs, prices = (part.astype(float) for part in (owned, needs, prices))
+    owned, resource_powers = _below_one(owned, 0, axis=0)
     totals = owned.sum(axis=0)
     prices[(needs[:, totals == 0] > 0).any(axis=1)] = 0  # nobody can make these
     totals[totals == 0] = 1
+    needs, product_powers = _below_one(needs, -resource_powers, axis=1)
     needs /= totals
     bottlenecks = np.where(needs.any(axis=1), needs.max(axis=1), 1)
+    prices, power = _below_one(prices, -product_powers.ravel(), axis=0)
     prices /= bottlenecks
     unit = prices.max() or 1.0
-    return owned / totals, needs / bottlenecks[:, None], prices / unit, unit
+    return owned / totals, needs / bottlenecks[:, None], prices / unit, (unit, power.item())
+
+
+def _below_one(amounts: np.ndarray, powers: Any, axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """amounts × 2^powers, as numbers whose largest along an axis is near 1, and their powers."""
+    fractions, exponents = np.frexp(amounts)
+    exponents += powers
+    largest = exponents.max(axis, keepdims=True, where=amounts > 0, initial=exponents.min())
+    return np.ldexp(fractions, exponents - largest), largest
 
 
 def _exact_product(bundles: np.ndarray, integers: np.ndarray) -> np.ndarray:

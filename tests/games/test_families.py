@@ -180,6 +180,21 @@ def test_linear_production_in_floats_does_not_depend_on_units():
     np.testing.assert_allclose(scaled.to_series(), exact.to_series().astype(float), rtol=1e-11)
 
 
+@pytest.mark.parametrize(
+    ("owned", "need", "price", "worth"),
+    [
+        (1.0, 1.0, 1e308, 1e308),  # though the two together overflow
+        (1e308, 1e308, 1e300, 1e300),
+        (1e300, 1e-300, 1e-300, 1e300),
+        (1e-300, 1e300, 1e308, 1e-292),
+    ],
+)
+def test_production_gives_any_worth_that_a_float_can_hold(owned, need, price, worth):
+    game = games.LinearProduction([[owned], [owned]], [[need], [2 * (need / 4)]], [price, 0])
+    assert game(set()) == 0
+    assert game({0}) == pytest.approx(worth, rel=1e-12, abs=0)
+
+
 def test_resources_and_prices_follow_their_names():
     owned = pd.DataFrame({"flour": [9, 0], "butter": [0, 4]}, index=["mill", "dairy"])
     needs = pd.DataFrame({"butter": [0, 2], "flour": [2, 1]}, index=["bread", "cake"])
