@@ -30,10 +30,13 @@ def centrality(graph, **options):
 
 def bench_network_centrality():
     numbered = nx.gnm_random_graph(100_000, 300_000, seed=0)
+    # Each mention of a name is then a string of its own, as in any graph that is read from a file.
+    parsed = nx.parse_edgelist(f"user{a} user{b}" for a, b in numbered.edges)
     centrality(nx.path_graph(1000), cutoff=2)  # loads numba
     for work, graph, options, formula in [
         ("100,000 numbered nodes", numbered, {}, degree_formula),
         ("100,000 named nodes", nx.relabel_nodes(numbered, "user {}".format), {}, degree_formula),
+        ("100,000 nodes named in an edge list", parsed, {}, degree_formula),
         (
             "100,000 numbered nodes, within two links",
             numbered,

@@ -58,10 +58,10 @@ class Network:
         if not len(graph):
             raise InputError("the graph has no nodes")
         nodes, neighbours = (tuple(map(itemgetter(at), graph.adjacency())) for at in (0, 1))
-        tails = np.repeat(np.arange(len(nodes)), list(map(len, neighbours)))
-        heads = np.fromiter(_positions(chain.from_iterable(neighbours), nodes), int, len(tails))
+        tails = np.repeat(np.arange(len(nodes)), np.fromiter(map(len, neighbours), int))
+        heads = _heads(nodes, neighbours, tails, graph.is_directed())
         once = (tails <= heads) | graph.is_directed()
-        tails, heads, data = tails[once], heads[once], []
+        tails, heads, data = tails.compress(once), heads.compress(once), []
         if attribute is not None or graph.is_multigraph():
             data = [*compress(chain.from_iterable(n.values() for n in neighbours), once.tolist())]
         if graph.is_multigraph():
@@ -115,10 +115,47 @@ class Network:
         ]
 
 
+def _heads(
+    nodes: Players, neighbours: tuple[Any, ...], tails: np.ndarray, is_directed: bool
+) -> np.ndarray:
+    """Where each neighbour of each node stands."""
+    labels = chain.from_iterable(neighbours)
+    if nodes == tuple(range(len(nodes))):  # such labels are their own positions
+        return np.fromiter(labels, int, len(tails))
+    if not is_directed and (heads := _other_ends(nodes, neighbours, tails)) is not None:
+        return heads
+    return np.fromiter(_positions(labels, nodes), int, len(tails))
+
+
+def _other_ends(
+    nodes: Players, neighbours: tuple[Any, ...], tails: np.ndarray
+) -> np.ndarray | None:
+    """The heads of an undirected graph, twice as fast as by looking labels up; or `None`.
+
+    networkx keeps one object for a link's data, under both of its ends. Sorting these objects'
+    addresses therefore pairs the ends, unless the graph is a view or its links share their data.
+    """
+    if set(map(type, neighbours)) != {dict}:
+        return None
+    data = np.fromiter(chain.from_iterable(map(dict.values, neighbours)), object, len(tails))
+    addresses = np.frombuffer(data.tobytes(), np.intp)  # `id` of each, without a call for each
+    # Sorting with the index in the low bits is twice as fast as `argsort`.
+    bits = len(data).bit_length()
+    keys = addresses.astype(np.int64) << bits | np.arange(len(data))
+    keys.sort()
+    order = keys & (1 << bits) - 1
+    pairs = np.flatnonzero(np.diff(addresses[order]) == 0)
+    if (np.diff(pairs) == 1).any():
+        return None
+    first, second, heads = order[pairs], order[pairs + 1], tails.copy()
+    heads[first], heads[second] = tails[second], tails[first]
+    loops = np.flatnonzero(heads == tails)
+    found = zip(tails[loops].tolist(), data[loops], strict=True)
+    return heads if all(neighbours[at].get(nodes[at]) is link for at, link in found) else None
+
+
 def _positions(labels: Iterator[Any], nodes: Players) -> Iterator[int]:
     """Where labels stand. Looking many up in one call lets their waits for memory overlap."""
-    if nodes == tuple(range(len(nodes))):  # such labels are their own positions
-        return labels
     position = dict(zip(nodes, range(len(nodes)), strict=True))
     batches = iter(lambda: tuple(islice(labels, LABELS_AT_ONCE)), ())
     return chain.from_iterable(

@@ -261,3 +261,20 @@ def test_a_hub_in_the_sample_does_not_get_a_graph_at_the_limit_refused(monkeypat
     monkeypatch.setattr(reach, "MOST_PAIRS", pairs - 1)
     with pytest.raises(cg.TooLarge):
         Centrality(graph, cutoff=2)
+
+
+class Thin(nx.Graph):
+    """All links share their data, as in networkx's own example of a subclass."""
+
+    def edge_attr_dict_factory(self, shared={}):  # noqa: B006
+        return shared
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", [*GRAPHS, Thin])
+def test_named_nodes_are_linked_as_networkx_lists_them(kind, seed):
+    graph = nx.relabel_nodes(drawn(kind, seed), "node {}".format)
+    views = graph.subgraph(list(graph)[1:]), graph.to_undirected(as_view=True)
+    for shown in (graph, nx.create_empty_copy(graph), *views):
+        links = [(a, b) for a, b, _ in Centrality(shown).network.links()]
+        assert links == list(shown.edges())
