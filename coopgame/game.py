@@ -69,7 +69,7 @@ class Game(ABC):
     ) -> None:
         # Either may be a class attribute instead.
         if players is not None:
-            self.players = as_players(players)
+            self.players = players  # type: ignore[assignment]  # `__setattr__` checks them
         if kind is not None:
             if kind not in ("profit", "cost"):
                 raise InputError(f"kind must be 'profit' or 'cost', not {kind!r}")
@@ -170,16 +170,7 @@ class Game(ABC):
             return Game.from_vector(
                 tables.complete_table(labels, by_index), order="binary", players=labels, kind=kind
             )
-        checked_worths([default], 1, lambda _: "a coalition left out (default=)")
-        if np.shape(default) not in ((), shape := np.shape(by_index[0])):
-            raise InputError(f"default= has shape {np.shape(default)}, but the worths {shape}")
-        default = np.broadcast_to(default, shape)[()]
-
-        def look_up(coalitions: np.ndarray) -> list[Any]:
-            packed = np.packbits(coalitions, axis=1, bitorder="little")
-            return [by_index.get(int.from_bytes(row, "little"), default) for row in packed]
-
-        return _BatchGame(labels, look_up, kind)
+        return _BatchGame(labels, tables.with_default(by_index, default), kind)
 
     @staticmethod
     def from_vector(

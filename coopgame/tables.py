@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
 from itertools import count
 from typing import Any
 
@@ -70,6 +70,20 @@ def complete_table(players: Players, by_index: Mapping[int, Any]) -> list[Any]:
             "list every coalition, or pass default= for those left out"
         )
     return [by_index[index] for index in range(len(by_index))]
+
+
+def with_default(by_index: Mapping[int, Any], default: Any) -> Callable[[np.ndarray], list[Any]]:
+    """A function from boolean rows to their worths, which are `default` unless they are listed."""
+    checked_worths([default], 1, lambda _: "a coalition left out (default=)")
+    if np.shape(default) not in ((), shape := np.shape(by_index[0])):
+        raise InputError(f"default= has shape {np.shape(default)}, but the worths {shape}")
+    default = np.broadcast_to(default, shape)[()]
+
+    def look_up(coalitions: np.ndarray) -> list[Any]:
+        packed = np.packbits(coalitions, axis=1, bitorder="little")
+        return [by_index.get(int.from_bytes(row, "little"), default) for row in packed]
+
+    return look_up
 
 
 def vector_table(
