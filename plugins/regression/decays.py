@@ -64,9 +64,11 @@ class Search:
         self, series: Sequence[np.ndarray], rates: np.ndarray, lags: int, burn_in: int
     ) -> None:
         self._rates, self._lags, self._burn_in = rates, lags, burn_in
-        stocks = [stock(x, r)[burn_in:] for x, own in zip(series, rates, strict=True) for r in own]
-        self._stocks = _standardised(np.array(stocks))
-        self._among = self._stocks @ self._stocks.T + RIDGE * np.eye(len(stocks))
+        # Filled a row at a time, since each copy of the whole is twenty of the data.
+        self._stocks = np.empty((rates.size, len(series[0]) - burn_in))
+        for row, rate in enumerate(rates.flat):
+            self._stocks[row] = _standardised(stock(series[row // rates.shape[1]], rate)[burn_in:])
+        self._among = self._stocks @ self._stocks.T + RIDGE * np.eye(rates.size)
         self._candidates = np.arange(rates.size).reshape(rates.shape)
         # The order of a search can decide where it ends, so it must not be that of the columns.
         persistence = [z[1:] @ z[:-1] for z in self._stocks[self._candidates[:, 0]]]
@@ -145,21 +147,22 @@ class Search:
         self, copies: Outcomes, active: np.ndarray, others: np.ndarray, candidates: np.ndarray
     ) -> np.ndarray:
         """Residual sums of squares (active, candidates) on the others and each candidate."""
-        rows, count = active[:, None], others.shape[1]
-        every = np.hstack([others, np.tile(candidates, (len(active), 1))])
-        on_lags, with_stocks = copies.on_lags[rows, every], copies.with_stocks[rows, every]
-        among = self._among[others[:, :, None], every[:, None]]
-        among -= on_lags[:, :count] @ on_lags.swapaxes(1, 2)
-        right = np.concatenate([among[..., count:], with_stocks[:, :count, None]], axis=2)
-        slopes = np.linalg.solve(among[..., :count], right)
+        rows, own = active[:, None], slice(candidates[0], candidates[-1] + 1)  # quick to gather
+        others_on_lags, own_on_lags = copies.on_lags[rows, others], copies.on_lags[active, own]
+        among = self._among[others[:, :, None], others[:, None]]
+        among -= others_on_lags @ others_on_lags.swapaxes(1, 2)
+        across = self._among[others, own] - others_on_lags @ own_on_lags.swapaxes(1, 2)
+        right = np.concatenate([across, copies.with_stocks[rows, others, None]], axis=2)
+        slopes = np.linalg.solve(among, right)
         explained = np.einsum("bkc,bkc->bc", right, slopes)
-        covariances = with_stocks[:, count:] - (slopes[:, None, :, -1] @ right[..., :-1])[:, 0]
-        variances = 1 + RIDGE - (on_lags[:, count:] ** 2).sum(axis=2) - explained[:, :-1]
+        covariances = copies.with_stocks[active, own] - (slopes[:, None, :, -1] @ across)[:, 0]
+        variances = 1 + RIDGE - (own_on_lags**2).sum(axis=2) - explained[:, :-1]
         gains = covariances**2 / np.maximum(variances, RIDGE)
         return copies.squares[rows] - explained[:, -1:] - gains
 
 
 def _standardised(series: np.ndarray) -> np.ndarray:
     centred = series - series.mean(axis=-1, keepdims=True)
-    centred /= abs(centred).max(axis=-1, keepdims=True)  # or squares may overflow
-    return centred / np.linalg.norm(centred, axis=-1, keepdims=True)
+    centred /= np.ptp(centred, axis=-1, keepdims=True)  # or squares may overflow
+    centred /= np.sqrt(np.einsum("...t,...t->...", centred, centred))[..., None]
+    return centred
