@@ -83,7 +83,7 @@ class Elasticities(Variant):
 
     def __init__(self, estimator: Estimator, log_steps: dict[int, float | None], at: Any) -> None:
         design, reduction, found = estimator.design, estimator.model.reduction, estimator.estimate()
-        point, numeric = starting_point(estimator, at), list(log_steps)
+        point, numeric = starting_point(estimator.model, at), list(log_steps)
         # How far each column moves when the logarithm of its variable rises by 1.
         steps = np.array([log_steps[column] or point[column] for column in numeric])
 

@@ -14,8 +14,11 @@ import pandas as pd
 import coopgame as cg
 from coopgame.plugins._importance.coefficients import Estimator
 from coopgame.plugins._importance.design import Design
+from coopgame.plugins._importance.gaps import moments_of
+from coopgame.plugins._importance.linear import LinearModel
 from coopgame.plugins._importance.options import Options, check_choice
 from coopgame.plugins._importance.reduction import SMALLEST_RESIDUAL, Reduction
+from coopgame.plugins._importance.scores import least_squares
 from coopgame.plugins._importance.specification import match_term
 from coopgame.plugins._importance.tables import player_index
 from coopgame.plugins.regression.sources import design_of_rows
@@ -64,8 +67,15 @@ def correlated_prediction(
     check_choice("missing", missing, [None, "drop", "not_asked", "pairwise"])
     design = design_of_rows(source, data, options)
     check_separate(design)
-    given = _given_changes(design.by_column(None), change)
-    return CorrelatedPrediction(Estimator(design, options), given, at, coefficients)
+    columns = design.by_column(None)
+    given = _given_changes(columns, change)
+    if coefficients == "shapley":
+        estimator = Estimator(design, options)
+        return CorrelatedPrediction(estimator.model, estimator.estimate().params[0], given, at)
+    model = LinearModel(columns, moments_of(columns, [columns.outcome], missing))
+    own = model.moments.original()
+    slopes = least_squares(own.factors[..., :-1], own.factors[..., -1:])[..., 0]
+    return CorrelatedPrediction(model, own.in_units(slopes)[0], given, at)
 
 
 class CorrelatedPrediction(Variant):
@@ -83,14 +93,13 @@ class CorrelatedPrediction(Variant):
     _in_units = ("change", "effect")
 
     def __init__(
-        self, estimator: Estimator, given: Mapping[int, float], at: Any, coefficients: str
+        self, model: LinearModel, params: np.ndarray, given: Mapping[int, float], at: Any
     ) -> None:
-        design, reduction, found = estimator.design, estimator.model.reduction, estimator.estimate()
+        design, reduction = model.design, model.reduction
         if constant := [design.names[c] for c in given if not reduction.deviations[c]]:
             raise cg.InputError(
                 f"{cg.listed(constant)} never varies, so the data say nothing of a change in it"
             )
-        params = (found.least_squares if coefficients == "ols" else found.params)[0]
         changes = followers(reduction, list(given)) @ np.array(list(given.values()), dtype=float)
         if not np.allclose(changes[list(given)], list(given.values()), rtol=1e-6, atol=0):
             raise cg.InputError(
@@ -103,9 +112,9 @@ class CorrelatedPrediction(Variant):
         )
         self.change: float = float(effects.sum())
         self.change_alone: float = float(effects[is_given].sum())
-        self.baseline: float = prediction(reduction, params, starting_point(estimator, at))
+        self.baseline: float = prediction(reduction, params, starting_point(model, at))
         self.percent_change: float = 100 * self.change / (self.baseline or np.nan)
-        super().__init__(estimator.model)
+        super().__init__(model)
 
     def _headline(self) -> str:
         percent = f" ({self.percent_change:+.1f}%)" if self.baseline else ""
@@ -123,11 +132,11 @@ def followers(reduction: Reduction, leaders: list[int]) -> np.ndarray:
     return slopes.T * (deviations[:, None] / np.where(deviations, deviations, np.inf)[leaders])
 
 
-def starting_point(estimator: Estimator, at: Any) -> np.ndarray:
+def starting_point(model: LinearModel, at: Any) -> np.ndarray:
     """The columns of the one row `at`, or else their means."""
     if at is None:
-        return estimator.model.reduction.means[:-1]
-    recipe = estimator.design.recipe
+        return model.reduction.means[:-1]
+    recipe = model.design.recipe
     assert recipe is not None
     columns = np.array(recipe.columns(recipe.frame(at)), dtype=float)
     if columns.shape[1] != 1 or np.isnan(columns).any():
