@@ -14,6 +14,10 @@ from coopgame.plugins._importance.subset_game import Costs, gains_along
 
 # Entries of the residuals that are worked on at a time, so that they stay in cache.
 CACHED_ENTRIES = 1 << 16
+# Long rows of lanes are quicker, but wide models cannot afford their memory.
+FEWEST_LANES, MOST_ENTRIES = 32, 1 << 22
+# Columns whose every combination is this long have no residual that is negligible.
+WELL_SPANNED = 1e-6
 
 
 class ProjectionGame(cg.Game):
@@ -47,6 +51,8 @@ class ProjectionGame(cg.Game):
         self._owners = np.repeat(np.arange(len(players)), self._widths)
         columns = [*always, *(column for run in players.values() for column in run), -1]
         self._start = _entered(factor.T[columns, :, None], len(always))
+        stretches = np.linalg.svd(self._start[:-1, :, 0], compute_uv=False)
+        self._has_full_rank = (stretches > WELL_SPANNED).sum() == len(self._owners)
 
     @property
     def costs(self) -> Costs:
@@ -85,18 +91,29 @@ class ProjectionGame(cg.Game):
     def _chains(self, orderings: np.ndarray) -> np.ndarray:
         """The worths (orderings, players + 1, outputs) of each ordering's prefixes."""
         sequences = np.argsort(np.argsort(orderings, axis=1)[:, self._owners], axis=1)
-        sequences = np.pad(sequences, [(0, 0), (0, 1)], constant_values=-1)
-        residuals = np.ascontiguousarray(self._start[sequences, :, 0].transpose(1, 2, 0))
-        steps = np.empty_like(residuals)  # the outcome's residuals after 0, 1, ... columns
-        for count in range(len(steps)):
-            steps[count] = residuals[-1]
-            residuals = _entered(residuals, 1)
+        steps = self._steps(sequences)
         ends = np.pad(np.cumsum(self._widths[orderings], axis=1), [(0, 0), (1, 0)])
         prefixes = steps[ends, :, np.arange(len(orderings))[:, None]]
         return self._worths(prefixes.reshape(ends.size, -1).T).reshape(*ends.shape, -1)
 
+    def _steps(self, sequences: np.ndarray) -> np.ndarray:
+        """The outcome's residuals (steps, coordinates, lanes) after 0, 1, ... of these columns."""
+        if self._has_full_rank:  # LAPACK is much quicker, but cannot skip a dependent column
+            outcome = self._start[-1, :, 0]
+            bases = np.linalg.qr(self._start[sequences, :, 0].swapaxes(1, 2))[0]
+            fitted = np.cumsum(bases * (outcome @ bases)[:, None], axis=2).T
+            return outcome[:, None] - np.pad(fitted, [(1, 0), (0, 0), (0, 0)])
+        sequences = np.pad(sequences, [(0, 0), (0, 1)], constant_values=-1)
+        residuals = np.ascontiguousarray(self._start[sequences, :, 0].transpose(1, 2, 0))
+        steps = np.empty_like(residuals)
+        for count in range(len(steps)):
+            steps[count] = residuals[-1]
+            residuals = _entered(residuals, 1)
+        return steps
+
     def _chunks(self, rows: np.ndarray) -> list[np.ndarray]:
-        step = max(CACHED_ENTRIES // self._start.size, 32)
+        size = max(self._start.size, len(self.pairs[0]))
+        step = max(CACHED_ENTRIES // size, min(FEWEST_LANES, MOST_ENTRIES // size), 1)
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
     def _worths(self, residuals: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ from coopgame.plugins.regression.variant import Variant, share_table
 # The small game's outputs are correlated, so their errors do not give a row's. The spread of this
 # many independent runs does.
 RUNS = 20
+# Each run of the game of fit holds a number for each player and pair of columns.
+MOST_NUMBERS_A_RUN = 1 << 21
 
 
 def individual_drivers(
@@ -168,6 +170,12 @@ class IndividualDrivers(Variant):
             return []
         if isinstance(method := solving.choose(small), cg.Exact):
             return [solving.solve(small, method, None)]
+        if len(small.players) * len(small.pairs[0]) > MOST_NUMBERS_A_RUN:
+            columns = len(self._model.design.columns)
+            raise cg.TooLarge(
+                f'game="fit" takes about 160 columns at most, not {columns:,}; '
+                'join some in groups=, or use game="prediction"'
+            )
         method = solving.choose(small, copies=RUNS)
         streams = np.random.default_rng(self._seed).spawn(RUNS)
         return [solving.solve(small, method, stream) for stream in streams]

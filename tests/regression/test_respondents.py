@@ -173,3 +173,15 @@ def test_what_cannot_be_done_is_refused():
         individual_drivers("y ~ a", frame, missing="not_asked")
     with pytest.raises(cg.InputError, match="new rows need"):
         individual_drivers("y ~ a", frame, game="fit").explain(frame)
+
+
+@pytest.mark.filterwarnings("ignore::coopgame.CoopGameWarning")
+@pytest.mark.parametrize("game", ["prediction", "fit"])
+def test_orderings_agree_with_the_worths_when_columns_are_copies(game):
+    frame = survey(30).assign(copy=lambda f: 3 * f.a)
+    cg.check_game(individual_drivers("y ~ a + b + copy + c", frame, game=game).game.projections)
+
+
+def test_a_game_of_fit_that_would_fill_the_memory_is_refused():
+    with pytest.raises(cg.TooLarge, match="160 columns at most, not 170"):
+        individual_drivers(*many_drivers(400, 170), game="fit")
