@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,7 @@ from coopgame.plugins._importance.model import Shuffle
 from coopgame.plugins._importance.moments import Moments
 from coopgame.plugins._importance.options import Options
 from coopgame.plugins._importance.reduction import reduce_columns
+from coopgame.plugins._importance.rows import build_design
 from coopgame.plugins._importance.specification import Specification, as_frame, as_names, joined
 from coopgame.plugins._importance.subset_game import Costs, SubsetGame
 
@@ -197,7 +199,7 @@ def _unseen(training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
     return basis * (lengths > PRESENT)[..., None, :]
 
 
-def with_test_rows(
+def _with_test_rows(
     specification: Specification, test: Any, options: Options
 ) -> tuple[Specification, np.ndarray]:
     """The specification with the test rows under its own, and each row's fold."""
@@ -225,10 +227,29 @@ def with_test_rows(
     return replace(specification, frame=both), np.repeat([TRAINING, 0], [len(frame), len(test)])
 
 
+def design_with_test_rows(
+    specification: Specification, test: Any, options: Options
+) -> tuple[Design, np.ndarray]:
+    """The design of the training rows and then the test rows, and each row's fold."""
+    both, folds = _with_test_rows(specification, test, options)
+
+    def renumbered(place: re.Match[str]) -> str:
+        row = int(place[1].replace(",", "")) - len(specification.frame)
+        return f"data row {row} of the test set" if row > 0 else place[0]
+
+    try:
+        return build_design(both, options), folds
+    except cg.InputError as error:
+        error.args = (re.sub(r"data row (\d+(?:,\d{3})*)", renumbered, str(error)),)
+        raise
+
+
 def random_folds(design: Design, count: Any, rng: np.random.Generator) -> np.ndarray:
     """A fold for each of the caller's rows; a cluster's rows share theirs."""
     units = np.arange(design.rows) if design.clusters is None else design.clusters
     most = min(units.max() + 1, MOST_FOLDS)
+    if most < 2:
+        raise cg.InputError("cross-validation needs at least two complete rows or clusters")
     if not isinstance(count, int | np.integer) or not 2 <= count <= most:
         raise cg.InputError(f"folds= must be a whole number from 2 to {most}, not {count!r}")
     folds = np.full(len(design.kept), TRAINING)

@@ -12,6 +12,7 @@ import coopgame as cg
 from coopgame.plugins._importance import fit_notes
 from coopgame.plugins._importance.coefficients import Estimator
 from coopgame.plugins._importance.design import Design
+from coopgame.plugins._importance.expansion import refuse_width
 from coopgame.plugins._importance.options import Options
 
 
@@ -59,6 +60,7 @@ class ShapleyRegressor(RegressorMixin, BaseEstimator):
         """Find the coefficients, with a weight for each row if any are given."""
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         names = list(getattr(self, "feature_names_in_", (f"x{j}" for j in range(X.shape[1]))))
+        refuse_width(len(names), names[-1])
         # A transformer's output may have a column of the name that the intercept needs.
         names = [f"{name} (column)" if name == "Intercept" else name for name in names]
         weights = _checked_weights(sample_weight, len(X))

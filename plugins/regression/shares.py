@@ -133,9 +133,10 @@ def importance(
         design = _fitted_design(fitted.unpenalised_model(source), options)
     else:
         specification = specify(source, data, options.reserved, functions)
-        if test is not None:
-            specification, labels = held_out.with_test_rows(specification, test, options)
-        design = build_design(specification, options)
+        if test is None:
+            design = build_design(specification, options)
+        else:
+            design, labels = held_out.design_with_test_rows(specification, test, options)
     check_outcome(design)
     if folds is not None:
         labels = held_out.random_folds(design, folds, options.rng)

@@ -133,3 +133,14 @@ def test_predictors_that_only_the_test_rows_tell_apart_are_refused():
         importance(FORMULA, frame[~IS_TEST], test=frame[IS_TEST])
     with pytest.raises(cg.InputError, match="no single prediction"):
         importance(drivers(10, [1] * 7), "y", folds=2, rng=0)
+
+
+def test_a_bad_cell_is_placed_in_its_own_set():
+    good = survey(40)
+    bad = good.assign(a=good.a.mask(good.index == 5, np.inf))
+    with pytest.raises(cg.InputError, match=r"infinite in data row 6 of the test set$"):
+        importance(FORMULA, good, test=bad)
+    with pytest.raises(cg.InputError, match=r"infinite in data row 6$"):
+        importance(FORMULA, bad, test=good)
+    with pytest.raises(cg.InputError, match="at least two complete rows or clusters"):
+        importance(FORMULA, good, folds=2, cluster=np.zeros(40))

@@ -56,3 +56,8 @@ from coopgame.plugins.regression import ShapleyRegressor
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "3\n"
     assert "cooperative-games[models]" in done.stderr.splitlines()[-1]
+
+
+def test_too_many_columns_are_refused_before_any_work():
+    with pytest.raises(cg.TooLarge, match="2,001 columns; the limit is 2,000"):
+        ShapleyRegressor().fit(np.eye(3, 2001), [1, 2, 4])
