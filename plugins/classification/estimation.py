@@ -83,7 +83,8 @@ def shapley_regression(
     design = build_design(specification, options)
     found = Classes.of(design.outcome_name, design.outcome, None, outcome_meanings(specification))
     design, classes = _in_two_classes(design, found, positive)
-    estimator = Estimator(design, options, rule, _sharing(model, statistic or MODELS[model][0]))
+    sharing = _sharing(model, statistic or MODELS[model][0], options.bootstrap or 0)
+    estimator = Estimator(design, options, rule, sharing)
     return ShapleyClassification(estimator, model, classes)
 
 
@@ -100,10 +101,10 @@ def _in_two_classes(design: Design, classes: Classes, positive: Any) -> tuple[De
     return replace(design, outcome=split.codes, remarks=remarks), [other, split.positive]
 
 
-def _sharing(model: str, statistic: str) -> Callable[[Design], Model] | None:
+def _sharing(model: str, statistic: str, resamples: int) -> Callable[[Design], Model] | None:
     """How to make the model whose fit is shared out, unless that is the linear one."""
     if model == "logit":
-        return lambda design: LikelihoodModel(design, Logit, STATISTICS[statistic], None)
+        return lambda design: LikelihoodModel(design, Logit, STATISTICS[statistic], None, resamples)
     if statistic == "mahalanobis":
         return lambda design: DiscriminantModel(design, indicators(design.outcome), statistic, None)
     return None

@@ -32,29 +32,31 @@ class LikelihoodGame(cg.Game):
     """v(S) = a pseudo-R² of the model with the columns of S and those that are always in.
 
     Args:
-        likelihoods: Each has one or more copies of its weights, and each copy is an output.
+        likelihood: It has one or more copies of its weights, and each copy is an output.
         players: Each player's columns.
         always: Columns that are in every model.
         fitting: How they are fitted and scored.
         linear: A least-squares game with the same players and outputs, and with `chains`.
         outputs: The shape of a worth.
+        shuffled: If given, the outputs instead: some columns, and the likelihood with them moved.
     """
 
     thread_safe = True
 
     def __init__(
         self,
-        likelihoods: Sequence[Likelihood],
+        likelihood: Likelihood,
         players: Mapping[Hashable, Sequence[int]],
         always: Sequence[int],
         fitting: Fitting,
         linear: Any,
         outputs: tuple[int, ...] = (),
+        shuffled: Sequence[tuple[list[int], Likelihood]] = (),
     ) -> None:
         super().__init__(players)
-        self._likelihoods, self._fitting = likelihoods, fitting
+        self._likelihood, self._fitting, self._shuffled = likelihood, fitting, shuffled
         self._linear, self._outputs, self._always = linear, outputs, list(always)
-        self._owners = np.zeros((len(players), likelihoods[0].sample.width), dtype=bool)
+        self._owners = np.zeros((len(players), likelihood.sample.width), dtype=bool)
         for owned, columns in zip(self._owners, players.values(), strict=True):
             owned[list(columns)] = True
 
@@ -68,8 +70,15 @@ class LikelihoodGame(cg.Game):
         members = np.asarray(coalitions, dtype=bool) @ self._owners
         members[:, self._always] = True
         statistic, _, compiled = self._fitting
-        worths = [each.worths(members, statistic, compiled) for each in self._likelihoods]
-        return np.hstack(worths).reshape(len(members), *self._outputs)
+        worths = self._likelihood.worths(members, statistic, compiled)
+        if not self._shuffled:
+            return worths.reshape(len(members), *self._outputs)
+        # Half the models lack the columns that a copy moves, and so are those of the data.
+        worths = worths.repeat(len(self._shuffled), axis=1)
+        for own, (columns, likelihood) in zip(worths.T, self._shuffled, strict=True):
+            if (differs := members[:, columns].any(axis=1)).any():
+                own[differs] = likelihood.worths(members[differs], statistic, compiled)[:, 0]
+        return worths
 
     def ordering_estimates(self, orderings: np.ndarray, request: Any) -> np.ndarray | None:
         """Marginal contributions, with a cheap stand-in for the game as a control variate.

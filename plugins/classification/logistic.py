@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from math import prod
 
 import numpy as np
 
@@ -24,16 +23,25 @@ MOST_SEPARATING_SETS = 5
 MOST_PARAMETERS = 1_000
 # The loss without predictors is about the lightest class's share, and is rounded at 1e-16.
 LEAST_CLASS_SHARE = 1e-9
-# As in `coopgame.jit`, numba is loaded for work that takes about as long as loading it does.
-SECONDS_BEFORE_COMPILING = 0.2
+# Loading numba takes about this long and halves the work, so two such jobs repay it.
+SECONDS_BEFORE_COMPILING = 0.5
 
 
 class LikelihoodModel(Model):
-    """A pseudo-R² by maximum likelihood. The design's outcome is class codes from 0, or counts."""
+    """A pseudo-R² by maximum likelihood. The design's outcome is class codes from 0, or counts.
+
+    `resamples` is how many will be solved besides the data, for the size of the job.
+    """
 
     def __init__(
-        self, design: Design, family: type[Family], statistic: Statistic, offsets: np.ndarray | None
+        self,
+        design: Design,
+        family: type[Family],
+        statistic: Statistic,
+        offsets: np.ndarray | None,
+        resamples: int = 0,
     ) -> None:
+        self._copies = 1 + resamples
         self.design, self.statistic = design, statistic.title
         self._family, self._statistic, self._offsets = family, statistic, offsets
         self._scores = indicators(design.outcome) if family is Multinomial else [design.outcome]
@@ -52,20 +60,20 @@ class LikelihoodModel(Model):
             self.cautions = self._linear.cautions or self._separation()
 
     def game(self, players: Mapping[Hashable, Sequence[int]]) -> LikelihoodGame:
-        return self._game([self._likelihood], players, self._linear.game(players), ())
+        return self._game(self._likelihood, players, self._linear.game(players), ())
 
     def reweighted_game(self, counts: np.ndarray) -> tuple[LikelihoodGame, np.ndarray]:
         likelihood, usable = self._likelihood.reweighted(counts)
         linear, _ = self._linear.reweighted_game(counts)
-        return self._game([likelihood], self.design.players, linear, (len(counts),)), usable
+        return self._game(likelihood, self.design.players, linear, (len(counts),)), usable
 
     def shuffled_game(self, shuffles: Sequence[Shuffle]) -> LikelihoodGame:
-        likelihoods = []
+        shuffled = []
         for moved, sources in shuffles:
             columns = [c[sources] if j in moved else c for j, c in enumerate(self.design.columns)]
-            likelihoods.append(self._on(columns))
+            shuffled.append((moved, self._on(columns)))
         linear = self._linear.shuffled_game(shuffles)
-        return self._game(likelihoods, self.design.players, linear, (len(shuffles),))
+        return self._game(self._likelihood, self.design.players, linear, (len(shuffles),), shuffled)
 
     def coefficients(self) -> np.ndarray:
         return self._likelihood.slopes()
@@ -78,18 +86,19 @@ class LikelihoodModel(Model):
 
     def _game(
         self,
-        likelihoods: Sequence[Likelihood],
+        likelihood: Likelihood,
         players: Mapping[Hashable, Sequence[int]],
         linear: cg.Game,
         outputs: tuple[int, ...],
+        shuffled: Sequence[tuple[list[int], Likelihood]] = (),
     ) -> LikelihoodGame:
         seconds = self._likelihood.seconds_per_fit
         # By the size of the job and not by the work so far, since the two ways round differently.
-        is_long = seconds * 2.0 ** min(len(players), 99) * prod(outputs) > SECONDS_BEFORE_COMPILING
+        is_long = seconds * 2.0 ** min(len(players), 99) * self._copies > SECONDS_BEFORE_COMPILING
         compiled = is_long and self._likelihood.suits_compiling
         fitting = Fitting(self._statistic, seconds, compiled)
         always = self.design.always_columns
-        return LikelihoodGame(likelihoods, players, always, fitting, linear, outputs)
+        return LikelihoodGame(likelihood, players, always, fitting, linear, outputs, shuffled)
 
     def _check_class_weights(self) -> None:
         design = self.design

@@ -156,7 +156,7 @@ def importance(
         if name not in _FAMILIES:
             return DiscriminantModel(design, indicators(design.outcome), key, missing)
         own = None if offsets is None else offsets[design.kept]
-        return LikelihoodModel(design, _FAMILIES[name], STATISTICS[key], own)
+        return LikelihoodModel(design, _FAMILIES[name], STATISTICS[key], own, bootstrap or 0)
 
     result = ClassImportance(Analysis(design, model_of, options))
     result.model, result.positive = name, chosen

@@ -7,6 +7,7 @@ import pytest
 
 import coopgame as cg
 from coopgame.plugins._importance import solving
+from coopgame.plugins._importance.model import Shuffle
 from coopgame.plugins.classification import importance
 from tests.classification.oracle import (
     FAMILIES,
@@ -137,3 +138,15 @@ def test_many_predictors_are_sampled_unasked_and_threads_change_nothing(monkeypa
     assert alone.table.standard_error.between(1e-7, 0.01 * alone.total).all()
     fit = fitted("logit", frame.y * 1, frame.drop(columns="y"))
     assert alone.total == pytest.approx(fit.prsquared, abs=1e-8)
+
+
+def test_a_shuffled_game_equals_those_of_the_shuffled_data():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, 3))
+    y = x.sum(axis=1) + rng.logistic(size=80) > 0
+    shuffles = [Shuffle([column], rng.permutation(80)) for column in (0, 2)]
+    game = importance(x, y)._analysis.parts[0].model.shuffled_game(shuffles)
+    for found, (columns, sources) in zip(cg.shapley(game).values.T, shuffles, strict=True):
+        moved = x.copy()
+        moved[:, columns] = x[sources][:, columns]
+        assert found == pytest.approx(importance(moved, y).table.shapley.to_numpy(), abs=1e-8)
