@@ -89,7 +89,7 @@ def resampling_cautions(model: Model, total: int, defined: int, what: str) -> li
             f"outcome does not vary or is fitted perfectly, or too few rows remain; {sequel}."
         )
     if design.clusters is not None and (count := len(set(design.clusters))) < FEW_CLUSTERS:
-        cautions.append(f"The {what} from only {count} clusters tend to overstate the precision.")
+        cautions.append(f"The {what} from only {count} clusters may overstate the precision.")
     if DRAWN * design.rows <= model.reduction.rank + 1:
         cautions.append(
             f"Most resamples of only {design.rows} rows can be fitted perfectly, "
