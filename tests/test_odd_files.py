@@ -153,3 +153,35 @@ def test_a_vast_count_of_players_is_refused(tmp_path):
 def test_an_argument_of_the_wrong_type_is_named(tmp_path, call, message):
     with pytest.raises(cg.InputError, match=message):
         call(saved(tmp_path, "x,y\n1,2\n"))
+
+
+@pytest.mark.parametrize("late", ["2", "2,5"], ids=["settled", "late decimal mark"])
+@pytest.mark.parametrize(
+    ("usual", "last", "expected"),
+    [
+        ("7", "TRUE", ["7", "TRUE"]),
+        ("TRUE", "7", ["TRUE", "7"]),
+        ("false", "maybe", ["false", "maybe"]),
+        ("TRUE", "FALSE", [True, False]),
+        ("7", "9" * 400, [7, float("inf")]),
+        ("7", "-" + "9" * 5000, [7, float("-inf")]),
+    ],
+    ids=lambda cell: str(cell)[:8],
+)
+def test_a_cell_alone_in_its_part_reads_as_in_the_whole(tmp_path, usual, last, expected, late):
+    path = saved(tmp_path, "a;b\n" + f"1.234;{usual}\n" * (late != "2") + f"1;{usual}\n" * 8)
+    path.write_text(path.read_text() + f"{late};{last}\n")
+    file = TableFile(path, chunk_bytes=1)
+    try:
+        parts = list(file.chunks())
+    except Revised:
+        parts = list(file.chunks())
+    assert len(parts[-1]) == 1
+    streamed = [cell for part in parts for cell in part["b"].tolist()]
+    assert streamed == read_table(path)["b"].tolist()
+    assert streamed[-2:] == expected
+
+
+def test_a_note_under_truth_values_does_not_make_them_text(tmp_path):
+    path = saved(tmp_path, "a,b,c\n" + "TRUE,1,2\nFALSE,3,5\n" * 30 + "Source: a survey\n")
+    assert in_parts(path)["a"].tolist() == [True, False] * 30

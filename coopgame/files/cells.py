@@ -16,6 +16,7 @@ from coopgame.files.sheet import cell_text
 _LIST_OF_CODES = re.compile(r"\d+(,\d+){2,}")
 MOST_LEVELS = 100  # a column with more is free text
 _TRUTH = {"true": 1, "false": 0}
+_MOST_DIGITS = 308  # of a whole number that is sure to fit in a float
 
 
 class Style(NamedTuple):
@@ -36,6 +37,7 @@ class Habits:
     marks: frozenset[str] = frozenset()  # those that its numbers call for
     units: frozenset[str] = frozenset()
     is_accounts: bool = False  # beside a negative such as (0.2), (5) is one too
+    has_truth: bool = False  # TRUE or FALSE
 
     def __add__(self, other: "Habits") -> "Habits":
         return Habits(
@@ -45,6 +47,7 @@ class Habits:
             self.marks | other.marks,
             self.units | other.units,
             self.is_accounts or other.is_accounts,
+            self.has_truth or other.has_truth,
         )
 
     @property
@@ -88,6 +91,7 @@ class Cells:
             _marks(found, [self.texts[at] for at in numbers]),
             frozenset(number.unit for number in found),
             any(")" in self.texts[at] for at in numbers),
+            any(self.texts[at].lower() in _TRUTH for at in words),
         )
 
     def numbers(self) -> Iterator[tuple[int, str, Numeral]]:
@@ -114,6 +118,8 @@ class Cells:
             reading = number.readings.get(decimal) or number.readings.get(".")
             if reading and number.unit == "%":
                 return str(Decimal(reading).scaleb(-2))
+            if reading and len(reading) > _MOST_DIGITS:
+                return str(float(reading))  # as the parser reads it beside a fraction
             return reading or text
 
         return [plain(*cell) for cell in zip(self.texts, self.numerals, strict=True)]
@@ -138,6 +144,15 @@ def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
+def is_truth(column: pd.Series) -> bool:
+    """Whether a plain column that holds something holds only TRUE and FALSE."""
+    if column.dtype != object:
+        return bool(column.dtype == bool)
+    # The first rows rule most columns out.
+    parts = (column.iloc[:20], column)
+    return all(text.lower() in _TRUTH for part in parts for text in part.dropna().unique())
+
+
 def typed(column: pd.Series) -> pd.Series:
     """A column as numbers or truth values if all of its cells are, and otherwise as text."""
     if column.dtype == object:
@@ -145,10 +160,9 @@ def typed(column: pd.Series) -> pd.Series:
             numbers = pd.to_numeric(column)
             column = numbers.astype(float) if numbers.dtype == object else numbers  # past 64 bits
         except (OverflowError, ValueError):
-            distinct = column.dropna().unique()
-            if not all(text.lower() in _TRUTH for text in distinct):
+            if not is_truth(column):
                 return column.infer_objects()
-            truth = column.map({text: _TRUTH[text.lower()] for text in distinct})
+            truth = column.map({text: _TRUTH[text.lower()] for text in column.dropna().unique()})
             return truth if truth.hasnans else truth.astype(bool)
     # Whole numbers are integers however they were stored, so codes read 1 and not 1.0.
     if column.dtype == float and _are_whole(column.iloc[:20]) and _are_whole(column):

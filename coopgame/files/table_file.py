@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from coopgame.errors import InputError
-from coopgame.files.cells import Habits, Style
+from coopgame.files.cells import Habits, Style, is_truth
 from coopgame.files.delimited import Delimited, read_delimited
 from coopgame.files.footer import LONGEST_FOOTER, Sums
 from coopgame.files.grid import Grid
@@ -57,6 +57,8 @@ class TableFile:
         self.is_large = has_parts and self.size > 2 * chunk_bytes
         self.notes: list[str] = []
         self._grid: Grid | None = None
+        # For each column, whether its parts were all truth values. With both answers, it is text.
+        self._truths: dict[int, set[bool]] = defaultdict(set)
 
     def read(self) -> pd.DataFrame:
         """The whole table."""
@@ -92,15 +94,32 @@ class TableFile:
             text = Delimited(file, option("separator"), option("decimal"), option("header_row"))
             if self._grid is None or not self._grid.is_settled:
                 self._grid = Grid(text.header, text.decimal, text.separator == ",")
+                self._truths.clear()
             grid = self._grid
             wanted = {
                 at for at, name in enumerate(grid.names) if columns is None or name in columns
             }
             texts = {at for at, name in enumerate(grid.names) if name in as_text}
+            texts |= self._partly_truth()
             bodies = _plain(grid, text.bodies(self._chunk_bytes, texts), wanted, text.decimal)
-            for body in _without_footer(grid, bodies):
-                yield grid.named(body[[at for at in body if at in wanted]], texts)
+            try:
+                for body in _without_footer(grid, bodies):
+                    for at, column in body.items():
+                        if column.first_valid_index() is not None:
+                            self._truths[at].add(is_truth(column))
+                    if wanted & self._partly_truth() <= texts:
+                        yield grid.named(body[[at for at in body if at in wanted]], texts)
+            except Revised:
+                if any(habits.has_truth for habits in grid.habits.values()):
+                    # Only rows that are read rightly show which columns are partly truth values.
+                    deque(self._text_chunks(path, (), ()), maxlen=0)
+                raise
+            if not wanted & self._partly_truth() <= texts:
+                raise Revised
             self.notes = grid.notes
+
+    def _partly_truth(self) -> set[int]:
+        return {at for at, answers in self._truths.items() if len(answers) > 1}
 
 
 def _plain(
@@ -133,7 +152,7 @@ def _habits_of_numbers(column: pd.Series, decimal: str | None) -> Habits:
     if not (count := int(column.count())):
         return Habits()
     if column.dtype == bool:
-        return Habits(words=count)
+        return Habits(words=count, has_truth=True)
     has_commas = decimal == "," and (column != column.round()).sum() > len(column) - count
     return Habits(count, marks=frozenset("," if has_commas else ""), units=frozenset([""]))
 
