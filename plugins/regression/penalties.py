@@ -21,8 +21,8 @@ from coopgame.plugins._importance.options import Options, check_choice
 from coopgame.plugins.regression.sources import design_of_rows
 
 RIDGE_PENALTIES = np.geomspace(1e3, 1e-6, 181)
-# As fractions of the smallest penalty that leaves no predictor in the model.
-LASSO_PENALTIES = np.geomspace(1, 1e-4, 41)
+# The lasso's run from the smallest that leaves no predictor in the model to this fraction of it.
+LASSO_STEPS, LASSO_END = 41, 1e-4
 MOST_SWEEPS = 1_000_000
 
 
@@ -47,11 +47,13 @@ def elastic_net(
     columns: np.ndarray, outcome: np.ndarray, rows: float, penalty: float | None, l1_ratio: float
 ) -> tuple[np.ndarray, float]:
     """The b with the best penalised fit, and α, which is tuned unless it is given."""
-    if l1_ratio == 0:
+    if l1_ratio < 1e-10:  # coordinate descent cannot tell such a lasso's part from rounding
         return ridge(columns, outcome, rows, penalty, rescaled=False)
     start = np.zeros(columns.shape[1])
     if penalty is None:
-        penalties = LASSO_PENALTIES * abs(outcome @ columns).max() / l1_ratio
+        # Near ridge that start is huge, and must not take the small penalties away with it.
+        ends = 1 / max(l1_ratio, 1 / RIDGE_PENALTIES[0]), LASSO_END / max(l1_ratio, 0.5)
+        penalties = np.geomspace(*ends, LASSO_STEPS) * abs(outcome @ columns).max()
         path = _descend(columns, outcome, penalties, l1_ratio, start, tolerance=1e-6)
         # The degrees of freedom are those of ridge on the predictors that are in the model.
         inside = abs(path) > 1e-12

@@ -244,3 +244,9 @@ def test_the_elastic_net_game_tends_to_the_r2_game():
     found = cg.shapley(elastic_net_game(formula, frame, weights="w", penalty=1e-9)).to_series()
     expected = importance(formula, frame, weights="w").table.shapley
     pd.testing.assert_series_equal(found, expected, check_names=False, atol=1e-7)
+
+
+@pytest.mark.parametrize("l1_ratio", [1e-6, 1e-10, 1e-320])
+def test_the_tuned_elastic_net_tends_to_the_tuned_ridge(l1_ratio):
+    found = slopes("swiss", "elastic_net", l1_ratio=l1_ratio)
+    assert found == pytest.approx(slopes("swiss", "ridge"), abs=0.02)
