@@ -9,7 +9,7 @@ import numpy as np
 
 from coopgame.plugins._importance.reduction import qr_triangle
 
-MOST_PASSES, TOLERANCE = 200, 1e-8
+MOST_PASSES, TOLERANCE = 1_000, 1e-8
 # No row's variance counts as less than this part of the mean squared residual.
 FLOOR = 1e-3
 
@@ -39,7 +39,7 @@ def fit_components(
     `columns` (rows, k) start with the intercept, and h = Σⱼ sⱼxⱼ² is each row's variance.
     """
     squares, variances = columns[:, is_random] ** 2, np.zeros(len(is_random))
-    row_variances = np.ones(len(outcome))
+    row_variances, last_move, stride = np.ones(len(outcome)), np.zeros(len(outcome)), 0.5
     for count in range(MOST_PASSES):
         means = _least_squares(columns, outcome, weights / row_variances)
         residuals = outcome - columns @ means
@@ -48,7 +48,13 @@ def fit_components(
         updated = np.maximum(squares @ variances[is_random], floor)
         if count and abs(updated / row_variances - 1).max() < TOLERANCE:
             return Components(means, variances, residuals, row_variances, converged=True)
-        row_variances = (updated + row_variances) / 2 if count else updated
+        if not count:
+            row_variances = updated
+            continue
+        # Full strides can swing for ever and short ones creep, so they shorten at each turn.
+        move = np.log(updated / row_variances)
+        stride = stride / 2 if weights * move @ last_move < 0 else min(1.2 * stride, 1)
+        row_variances, last_move = (1 - stride) * row_variances + stride * updated, move
     return Components(means, variances, residuals, row_variances, converged=False)
 
 

@@ -123,7 +123,7 @@ class RandomCoefficients(Variant):
         self.individual: pd.DataFrame = pd.DataFrame(own, index, names)
         self.row_variances: pd.Series = pd.Series(found.row_variances, index, name="variance")
         unsettled = (
-            f"The variances had not settled after {hildreth_houck.MOST_PASSES} passes; "
+            f"The variances had not settled after {hildreth_houck.MOST_PASSES:,} passes; "
             "use more rows, or name some terms in fixed=."
         )
         super().__init__(estimator.model, cautions=[] if found.converged else [unsettled])

@@ -119,3 +119,18 @@ def test_passes_that_run_out_give_a_warning(monkeypatch):
     with pytest.warns(cg.CoopGameWarning, match="had not settled") as caught:
         assert not random_coefficients(MODEL, simulated(200)[0]).converged
     assert caught[0].filename == __file__
+
+
+def test_a_small_sample_that_creeps_settles_at_the_fixed_point():
+    from scipy.optimize import nnls
+
+    rng = np.random.default_rng(1030)
+    X = rng.normal(size=(100, 5)) + 3
+    y = (X * rng.normal(1, 0.5, X.shape)).sum(axis=1) + rng.normal(size=100)
+    result = random_coefficients(X, y)
+    assert result.converged
+    columns, h = np.column_stack([np.ones(100), X]), result.row_variances.to_numpy()
+    residuals = y - columns @ result.table["mean"].to_numpy()
+    expected = nnls(columns**2 / h[:, None], residuals**2 / h)[0]
+    np.testing.assert_allclose(result.table["variance"], expected, atol=1e-6)
+    np.testing.assert_allclose(columns**2 @ expected, h, rtol=1e-6)
