@@ -169,17 +169,28 @@ def _balanced(sizes: np.ndarray, count: int, rng: np.random.Generator) -> np.nda
     # Each round inverts a matrix, which only pays with enough rows.
     length = max(-(-len(sizes) // MOST_ROUNDS), count // 2)
     covered = np.eye(count)  # starting from less, the rounds overshoot
+    shares = sizes[:, None] / count
+    spreads = np.sqrt(shares * (1 - shares) * len(sizes))
     for start in range(0, len(sizes), length):
-        rows, shares = coalitions[start : start + length], sizes[start : start + length, None]
+        block = slice(start, start + length)
+        rows = coalitions[block]
         scores = rng.standard_normal(rows.shape)
         if start:
-            scores = scores @ np.linalg.matrix_power(covered, -4)
-        np.put_along_axis(rows, scores.argsort(axis=1), np.arange(count) < shares, axis=1)
+            scores = _leaning(scores, covered)
+        places = np.arange(len(rows))[:, None], scores.argsort(axis=1)
+        rows[places] = np.arange(count) < sizes[block, None]
         if start + length < len(sizes):
-            shares = shares / count
-            standardised = (rows - shares) / np.sqrt(shares * (1 - shares) * len(sizes))
+            standardised = (rows - shares[block]) / spreads[block]
             covered += standardised.T @ standardised
     return coalitions
+
+
+def _leaning(scores: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    """scores × covered⁻⁴. Solving is quicker than inverting only for fewer rows than players."""
+    square = covered @ covered
+    if len(scores) < len(covered):
+        return np.linalg.solve(square @ square, scores.T).T
+    return scores @ np.linalg.inv(square @ square)
 
 
 @lru_cache(maxsize=8)
