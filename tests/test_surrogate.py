@@ -1,11 +1,13 @@
 """The surrogate solver, and the closed forms of its models, against enumeration."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 import coopgame as cg
 from coopgame.solvers.surrogates import process
-from coopgame.solvers.surrogates.covariances import Index, Interactions
+from coopgame.solvers.surrogates.covariances import Index, Interactions, Triples
 from coopgame.solvers.surrogates.rules import Rules
 from tests.oracles import Recorded, unanimity_sum
 
@@ -33,7 +35,7 @@ def smooth_game(count=14, seed=0):
 
 
 @pytest.mark.parametrize("count", [5, 12])
-@pytest.mark.parametrize("kind", [Interactions, Index])
+@pytest.mark.parametrize("kind", [Triples, Interactions, Index])
 def test_each_covariance_knows_its_own_values(kind, count):
     importance, knots = RNG.dirichlet(np.ones(count)), RNG.choice([-1.0, 1.0], (7, count))
     extra = (RNG.normal(size=count), knots) if kind is Index else ()
@@ -43,6 +45,24 @@ def test_each_covariance_knows_its_own_values(kind, count):
         np.testing.assert_allclose(model.values(knots, weights, scales), expected, rtol=1e-8)
         own = model.between(knots, knots)[part].diagonal()
         np.testing.assert_allclose(model.variances(knots)[part], own)
+
+
+def test_the_growth_of_triples_is_their_derivative():
+    importance, rows = RNG.dirichlet(np.ones(6)), RNG.choice([-1.0, 1.0], (7, 6))
+    above, below = (
+        Triples(importance + step * np.eye(6)[2]).between(rows, rows)[0] for step in (1e-6, -1e-6)
+    )
+    growth = Triples(importance).growth(rows) * np.outer(rows[:, 2], rows[:, 2])
+    np.testing.assert_allclose(growth, (above - below) / 2e-6, atol=1e-7)
+
+
+def test_the_steepness_of_an_index_is_its_derivative():
+    direction, rows = RNG.normal(size=6), RNG.choice([-1.0, 1.0], (7, 6))
+    index, weights = Index(np.full(6, 1 / 6), direction, rows), RNG.normal(size=7)
+    step = 1e-6 * direction / (direction @ direction)
+    above, below = (index.between(moved, rows)[0] @ weights for moved in (rows + step, rows - step))
+    steepness = index.steepness(rows, rows, weights, np.ones(2))
+    np.testing.assert_allclose(steepness, (above - below) / 2e-6, atol=1e-6)
 
 
 def test_rules_know_their_own_values():
@@ -79,6 +99,13 @@ def test_structure_is_worth_many_evaluations(game, gain):
     assert gain * error(cg.Surrogate, game, 700) < error(cg.Kernel, game, 700)
 
 
+def test_dense_triples_are_learnt_from_fewer_pairs_than_there_are_triples():
+    rng, triples = np.random.default_rng(3), np.array([*combinations(range(13), 3)])
+    dividends = rng.normal(size=len(triples)) * rng.lognormal(size=13)[triples].prod(axis=1)
+    game = cg.Game.from_batch(13, lambda rows: rows[:, triples].all(axis=2) @ dividends)
+    assert 1000 * error(cg.Surrogate, game, 520) < error(cg.Kernel, game, 520)
+
+
 @pytest.mark.parametrize("budget", [100, 500])
 def test_pure_noise_costs_little_against_kernel(budget):
     game = cg.Game.from_vector(np.random.default_rng(2).normal(size=2**12), order="binary")
@@ -91,6 +118,17 @@ def test_95_percent_intervals_cover_90_to_98_percent():
         game = smooth_game(seed=seed)
         exact, (low, high) = cg.shapley(game).values, solve(game, 280, seed).interval()
         covered.append((low < exact) & (exact < high))
+    assert 0.90 < np.mean(covered) < 0.98
+
+
+def test_intervals_allow_for_an_index_aimed_by_the_same_small_sample():
+    covered = []
+    for seed in range(60):
+        count = 10 + seed % 3
+        weights = np.random.default_rng(seed).exponential(size=count)
+        vote = cg.Game.from_batch(count, lambda rows, w=weights: 1.0 * (rows @ w > 0.6 * w.sum()))
+        exact, (low, high) = cg.shapley(vote).values, solve(vote, 10 * count, seed).interval()
+        covered.extend((low < exact) & (exact < high))
     assert 0.90 < np.mean(covered) < 0.98
 
 

@@ -20,12 +20,41 @@ WIDEST_ANGLE = 2.4
 NUDGE = 2e-5
 
 
+class Triples:
+    """Interactions of three players, the stronger the more important they are.
+
+    With u = RATE Σ importanceᵢ xᵢx′ᵢ, the covariance is u³.
+    """
+
+    def __init__(self, importance: np.ndarray) -> None:
+        self.importance, self._rates = importance, RATE * importance
+
+    def between(self, rows: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
+        overlaps = rows @ (others * self._rates).T
+        return [np.multiply(overlaps, overlaps * overlaps, out=overlaps)]
+
+    def variances(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [np.full(len(rows), RATE**3)]
+
+    def growth(self, rows: np.ndarray) -> np.ndarray:
+        """Times xᵢx′ᵢ, this is the derivative of the rows' covariance by importanceᵢ."""
+        overlaps = rows @ (rows * (self._rates * (3 * RATE) ** 0.5)).T
+        return np.square(overlaps, out=overlaps)
+
+    def values(self, others: np.ndarray, weights: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """Of Σ_k weights[k] × scales[0] × the covariance with others[k]."""
+        # (y·x)³ gives player i 2yᵢ ((Σy − yᵢ)² + 2Σy² − yᵢ²).
+        own = others * self._rates
+        totals, squares = own.sum(axis=1, keepdims=True), (own**2).sum(axis=1, keepdims=True)
+        return 2 * scales[0] * weights @ (own * ((totals - own) ** 2 + 2 * squares - own**2))
+
+
 class Interactions:
     """Interactions of all odd orders, the stronger the more important their players.
 
-    With u = RATE Σ importanceᵢ xᵢx′ᵢ, u³ has triples and sinh 4u long products. The third
-    covariance, the odd part of exp(2u + tilt + tilt′), has products only of members or only of the
-    absent, and so varies most near the empty and the grand coalition.
+    With u as for `Triples`, sinh 4u has long products. The second covariance, the odd part of
+    exp(2u + tilt + tilt′), has products only of members or only of the absent, and so varies most
+    near the empty and the grand coalition.
     """
 
     def __init__(self, importance: np.ndarray) -> None:
@@ -42,25 +71,22 @@ class Interactions:
         """Of Σ_k weights[k] Σ_c scales[c] × covariance c with others[k]."""
         own, leans = others * self._rates, np.exp(self._tilts(others))
         exponents = [4 * own, 2 * (own + self._rates), 2 * (own - self._rates)]
-        factors = [2 * scales[1], scales[2] * leans, scales[2] / leans]
-        long = sinh_values(np.vstack(exponents), np.concatenate([f * weights for f in factors]))
-        # (y·x)³ gives player i 2yᵢ ((Σy − yᵢ)² + 2Σy² − yᵢ²).
-        totals, squares = own.sum(axis=1, keepdims=True), (own**2).sum(axis=1, keepdims=True)
-        return long + 2 * scales[0] * weights @ (own * ((totals - own) ** 2 + 2 * squares - own**2))
+        factors = [2 * scales[0], scales[1] * leans, scales[1] / leans]
+        return sinh_values(np.vstack(exponents), np.concatenate([f * weights for f in factors]))
 
     def _tilts(self, rows: np.ndarray) -> np.ndarray:
         return 2 * rows @ self._rates
 
 
 def _interactions(overlaps: np.ndarray, tilts: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
-    # Twice the hyperbolic functions of u, 2u and 4u, from one exponential.
-    rising = np.exp(overlaps)
+    # Twice the hyperbolic functions of 2u and 4u, from one exponential.
+    rising = np.exp(2 * overlaps)
     falling = 1 / rising
-    sinh, cosh = rising - falling, rising + falling
-    sinh_2u, cosh_2u = sinh * cosh, cosh * cosh - 2
-    ends = sinh_2u * (np.cosh(tilts) * np.cosh(others))
-    ends += cosh_2u * (np.sinh(tilts) * np.sinh(others))
-    return [overlaps * overlaps * overlaps, sinh_2u * cosh_2u, ends]
+    sinh_2u, cosh_2u = rising - falling, np.add(rising, falling, out=rising)
+    long = np.multiply(sinh_2u, cosh_2u, out=falling)
+    sinh_2u *= np.cosh(tilts) * np.cosh(others)
+    cosh_2u *= np.sinh(tilts) * np.sinh(others)
+    return [long, np.add(sinh_2u, cosh_2u, out=sinh_2u)]
 
 
 class Index:
@@ -71,7 +97,8 @@ class Index:
 
     def __init__(self, importance: np.ndarray, direction: np.ndarray, rows: np.ndarray) -> None:
         self._importance = importance
-        self._direction = direction * (WIDEST_ANGLE / (abs(rows @ direction).max() or 1))
+        self._stretch = WIDEST_ANGLE / (abs(rows @ direction).max() or 1)
+        self._direction = direction * self._stretch
 
     def between(self, rows: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
         (waves, drifts), (other_waves, other_drifts) = self._bases(rows), self._bases(others)
@@ -91,6 +118,15 @@ class Index:
         centres, nudges = np.outer(DRIFTS, self._direction), slopes / steep[:, None]
         frequencies = [np.outer(WAVES, self._direction), centres + nudges, centres - nudges]
         return sine_values(np.vstack(frequencies), np.hstack([amplitudes, steep / 2, -steep / 2]))
+
+    def steepness(
+        self, rows: np.ndarray, others: np.ndarray, weights: np.ndarray, scales: np.ndarray
+    ) -> np.ndarray:
+        """In the same sum, the derivative of the function of the index, at each row."""
+        amplitudes = scales[0] * weights @ self._bases(others)[0] * WAVE_AMPLITUDES
+        return np.cos(np.outer(rows @ self._direction, WAVES)) @ (
+            amplitudes * WAVES * self._stretch
+        )
 
     def _bases(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         angles = (rows @ self._direction)[:, None]

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.linalg import blas, lapack, solve_triangular
 
-from coopgame.solvers.surrogates.covariances import Index, Interactions
-from coopgame.solvers.surrogates.rules import find_rules
+from coopgame.solvers.surrogates.covariances import Index, Interactions, Triples
+from coopgame.solvers.surrogates.rules import Rules, find_rules
+from coopgame.solvers.surrogates.scales import JITTER, likeliest_scales, root
 
 # At most this many coalitions are fitted, are knots of the fitted function, and set the scales of
 # its parts. The scales need some to spare beside the players' slopes.
 MOST_FITTED, MOST_KNOTS, SCALING_ROWS, SCALING_ROWS_PER_PLAYER = 8_192, 600, 250, 2.5
-SCALING_STEPS = 4
+# Many rules for few rows may only mimic dense interactions, and then hide them from the smooth
+# parts. So up to this many rows, and from this many rules a row, a second fit goes without rules.
+MOST_FITTED_TWICE, MANY_RULES = 400, 0.04
 # A player with no effect of its own may still interact, about this much as a typical one does.
 LEAST_IMPORTANCE = 0.05
 # Rules were chosen with every row in sight. That costs each about this many degrees of freedom.
 SEARCH_FREEDOM = 6
+# A rule may rest on as few rows as this.
+ROWS_PER_RULE = 2
 # Covariances are computed for this many rows at a time, to stay in the processor's cache.
-BLOCK_ROWS = 64
-# Far above rounding, and far below any variance that matters.
-JITTER = 1e-8
+BLOCK_ROWS = 128
 
 
 class Fitted(NamedTuple):
@@ -38,7 +42,8 @@ def fit_odd_part(
     """Model (v(S) − v(N ∖ S)) / 2, on which alone the Shapley values depend.
 
     The model is a sum of slopes, sparse rules and smooth interactions. Each part has the scale
-    that makes the sample likeliest, so a part that the game lacks fades away.
+    that makes the sample likeliest, so a part that the game lacks fades away. A small sample
+    with many rules is also fitted without them, and the two fits are averaged.
 
     Args:
         rows: Coalitions of at most half the players, as 1 for members and −1 for the rest.
@@ -47,10 +52,37 @@ def fit_odd_part(
         guess: A first estimate of the values.
     """
     odd, even = (worths[:, 0] - worths[:, 1]) / 2, worths.mean(axis=1)
-    unit, guess = abs(odd).max(), guess / (abs(guess).max() or 1)
+    unit = abs(odd).max()
     odd, even, weights = odd / unit, (even - even.mean()) / unit, weights / weights.mean()
     fitted = _spread(rows, MOST_FITTED)
-    process = _Process(rows[fitted], odd[fitted], even[fitted], weights[fitted], guess)
+    rules = find_rules(rows[fitted], odd[fitted], even[fitted], weights[fitted])
+    fit = partial(_fit, rows, odd, weights, guess / unit, fitted)
+    found, density = fit(rules), len(rules.rules) / len(rows)
+    if len(rows) <= MOST_FITTED_TWICE and density >= MANY_RULES:
+        found = _blend(found, fit(Rules(*(part[:0] for part in rules))), weights, density)
+    return Fitted(*(unit * part for part in found))
+
+
+def _blend(ruled: Fitted, smooth: Fitted, weights: np.ndarray, density: float) -> Fitted:
+    """Each fit counts in inverse proportion to its squared error on rows left out."""
+    errors = np.array([weights @ fit.left_out**2 for fit in (ruled, smooth)]) + JITTER**4
+    blend = Fitted(*(np.average(part, 0, 1 / errors) for part in zip(ruled, smooth, strict=True)))
+    # Rules can match every row of a small sample and still be wrong. As large a share of new rows
+    # as the rules rest on may surprise them, by as much as those rows surprise the smooth fit.
+    missing = max(ROWS_PER_RULE * density - weights @ blend.left_out**2 / errors[1], 0)
+    return blend._replace(left_out=blend.left_out + missing**0.5 * smooth.left_out)
+
+
+def _fit(
+    rows: np.ndarray,
+    odd: np.ndarray,
+    weights: np.ndarray,
+    guess: np.ndarray,
+    fitted: np.ndarray,
+    rules: Rules,
+) -> Fitted:
+    """One process, fitted to the rows at these positions, with the residuals of all rows."""
+    process = _Process(rows[fitted], odd[fitted], weights[fitted], guess, rules)
     residuals = odd.copy()
     residuals[fitted] = process.residuals
     others = np.setdiff1d(np.arange(len(rows)), fitted)
@@ -58,9 +90,10 @@ def fit_odd_part(
         block = others[start : start + MOST_FITTED]
         residuals[block] -= process.predict(rows[block])
     left_out = residuals.copy()
-    optimism = np.sqrt(1 + SEARCH_FREEDOM * process.rule_count / (len(fitted) - len(guess)))
-    left_out[fitted] *= optimism / np.maximum(1 - process.leverages, 1e-12)
-    return Fitted(unit * process.values(), unit * residuals, unit * left_out)
+    # Kernel's standard errors allow for the slopes' freedom again, and not for the search's.
+    freedom = len(fitted) - len(guess) + SEARCH_FREEDOM * len(rules.rules)
+    left_out[fitted] = np.sqrt(freedom / len(fitted)) * process.left_out
+    return Fitted(process.values(), residuals, left_out)
 
 
 class _Process:
@@ -70,31 +103,32 @@ class _Process:
         self,
         rows: np.ndarray,
         odd: np.ndarray,
-        even: np.ndarray,
         weights: np.ndarray,
         guess: np.ndarray,
+        rules: Rules,
     ) -> None:
         importance = np.sqrt(guess**2 + (LEAST_IMPORTANCE * np.mean(guess**2) or 1))
         importance /= importance.sum()
         self._interactions, self._index = Interactions(importance), Index(importance, guess, rows)
-        self._rules = find_rules(rows, odd, even, weights)
-        terms, plain = self._rules.terms(rows), _plain(rows)
-        self.rule_count = terms.shape[1]
+        self._rules, terms, plain = rules, rules.terms(rows), _plain(rows)
 
         few = _spread(rows, max(SCALING_ROWS, int(SCALING_ROWS_PER_PLAYER * len(guess))))
         parts = [*self._between(rows[few], rows[few]), terms[few] @ terms[few].T]
-        scales = _likeliest_scales(parts, weights[few], plain[few], odd[few])
-        self._scales, rule_scale, noises = scales[:-3], scales[-3], scales[-2:]
+        self._triples, self._scales, rule_scale, noises = likeliest_scales(
+            rows[few], odd[few], weights[few], plain[few], Triples(importance), parts
+        )
 
         knots = _spread(rows, MOST_KNOTS)
         self._knots = rows[knots]
         cross = self._covariances(rows)
         variances = self._scales @ [
+            *self._triples.variances(rows),
             *self._interactions.variances(rows),
             *self._index.variances(rows),
         ]
-        root = _root(cross[knots], JITTER * variances.mean())
-        smooth = solve_triangular(root, cross.T, lower=True, check_finite=False)
+        knot_root = root(cross[knots], JITTER * variances.mean())
+        are_all_knots = np.array_equal(knots, np.arange(len(rows)))
+        smooth = knot_root.T if are_all_knots else _whitened(knot_root, cross.T)
         # What the knots cannot express counts as noise.
         unexpressed = np.maximum(variances - np.einsum("ij,ij->j", smooth, smooth), 0)
         noise = unexpressed + noises[0] + noises[1] * weights
@@ -103,16 +137,24 @@ class _Process:
         design = np.vstack([smooth, rule_scale**0.5 * terms.T, plain.T]) / spreads
         gram = design @ design.T
         penalties = np.arange(len(gram)) < len(gram) - plain.shape[1]
-        factor = _root(gram, penalties + 1e-12 * gram.diagonal())
-        basis = solve_triangular(factor, design, lower=True, overwrite_b=True, check_finite=False)
+        factor = root(gram, penalties + 1e-12 * gram.diagonal())
+        basis = _whitened(factor, design)
         along = basis @ (odd / spreads)
         self.residuals = odd - along @ basis * spreads
-        self.leverages = np.einsum("ij,ij->j", basis, basis)
 
         found = solve_triangular(factor, along, lower=True, trans="T")
         own, multiples, self._slopes = np.split(found, np.cumsum([len(knots), terms.shape[1]]))
-        self._weights = solve_triangular(root, own, lower=True, trans="T")
+        self._weights = solve_triangular(knot_root, own, lower=True, trans="T")
         self._multiples = rule_scale**0.5 * multiples
+
+        # A row also helped to aim the index. Without it, the index would turn, and the residual
+        # would gain what the rest of the model cannot make up for.
+        steepness = self._index.steepness(rows, self._knots, self._weights, self._scales[3:])
+        turns = rows * (steepness / spreads)[:, None]
+        turns -= basis.T @ (basis @ turns)
+        aimed = spreads * np.einsum("ij,ij->i", turns, _influences(rows, odd, weights))
+        leverages = np.einsum("ij,ij->j", basis, basis)
+        self.left_out = (self.residuals + aimed) / np.maximum(1 - leverages, 1e-12)
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         smooth = self._covariances(rows) @ self._weights
@@ -123,7 +165,8 @@ class _Process:
         return (
             2 * (slopes[:-1] + slopes[-1] / len(slopes[:-1]))
             + self._multiples @ self._rules.values()
-            + self._interactions.values(self._knots, self._weights, self._scales[:3])
+            + self._triples.values(self._knots, self._weights, self._scales[:1])
+            + self._interactions.values(self._knots, self._weights, self._scales[1:3])
             + self._index.values(self._knots, self._weights, self._scales[3:])
         )
 
@@ -135,36 +178,20 @@ class _Process:
         total = np.zeros((len(rows), len(self._knots)))
         for start in range(0, len(rows), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            parts = self._between(rows[block], self._knots)
+            parts = self._triples.between(rows[block], self._knots)
+            parts += self._between(rows[block], self._knots)
             for scale, part in zip(self._scales, parts, strict=True):
                 total[block] += np.multiply(part, scale, out=part)
         return total
 
 
-def _likeliest_scales(
-    covariances: list[np.ndarray], weights: np.ndarray, plain: np.ndarray, odd: np.ndarray
-) -> np.ndarray:
-    """Of these covariances, the rules' last, and of even noise and noise that follows the weights.
-
-    By the fixed-point steps of MacKay (1992) on the likelihood of what `plain` leaves.
-    """
-    parts = np.array([*covariances, np.eye(len(odd)), np.diag(weights)])
-    variance = np.mean((odd - plain @ np.linalg.lstsq(plain, odd)[0]) ** 2) + JITTER**2
-    traces = np.einsum("kii->k", parts)
-    scales = 0.3 * variance * len(odd) / np.where(traces > 0, traces, np.inf)
-    scales[-3:] = 1, *scales[-2:] * 0.03  # the rules come with their own coefficients
-    for _ in range(SCALING_STEPS):
-        total = np.tensordot(scales, parts, axes=1)
-        lower, _ = lapack.dpotri(_root(total, JITTER * total.diagonal().mean()), lower=True)
-        inverse = lower + np.tril(lower, -1).T
-        leaning = inverse @ plain
-        gram = plain.T @ leaning
-        gram[np.diag_indices(len(gram))] *= 1 + JITTER
-        inverse -= leaning @ np.linalg.solve(gram, leaning.T)
-        pulls = inverse @ odd
-        seen, expected = parts @ pulls @ pulls, np.tensordot(parts, inverse, axes=2)
-        scales *= np.clip(seen / np.where(expected > 0, expected, np.inf), 0.02, 50)
-    return scales
+def _influences(rows: np.ndarray, odd: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """How much each row moves the values of a linear fit (rows, players)."""
+    plain = _plain(rows)
+    gram = (weighted := plain * weights[:, None]).T @ plain
+    pulls = weighted @ np.linalg.inv(gram + JITTER * np.diag(gram.diagonal()))
+    residuals, leverages = odd - plain @ (odd @ pulls), np.einsum("ij,ij->i", pulls, plain)
+    return 2 * pulls[:, :-1] * (residuals / np.maximum(1 - leverages, 1e-12))[:, None]
 
 
 def _plain(rows: np.ndarray) -> np.ndarray:
@@ -178,7 +205,8 @@ def _spread(rows: np.ndarray, most: int) -> np.ndarray:
     return order[np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int)]
 
 
-def _root(matrix: np.ndarray, ridge: np.ndarray | float) -> np.ndarray:
-    """The lower Cholesky factor of a matrix with more on its diagonal. It may spoil the matrix."""
-    matrix[np.diag_indices(len(matrix))] += ridge
-    return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+def _whitened(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """factor⁻¹ × columns, which it may spoil. Multiplying is much quicker than solving."""
+    return blas.dtrmm(
+        1, lapack.dtrtri(factor, lower=True)[0], columns, lower=True, overwrite_b=True
+    )

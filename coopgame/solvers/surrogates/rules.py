@@ -1,7 +1,7 @@
 """Sparse sums of rules such as "a and b are in, and c is out", as trees and teams give.
 
 A rule is a row of 1 for each player who must be in, −1 for each who must be out, and 0 for the
-rest. Coalitions are rows of 1 and −1. Single precision holds all their products exactly.
+rest. Coalitions are rows of 1 and −1.
 """
 
 from __future__ import annotations
@@ -68,8 +68,9 @@ def find_rules(rows: np.ndarray, odd: np.ndarray, even: np.ndarray, weights: np.
 
 def _odd_parts(rules: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """(rules, coalitions): 1 if the coalition meets the rule, and −1 if its complement does."""
-    agreements, lengths = rules @ signs, abs(rules).sum(axis=1, keepdims=True)
-    return np.trunc(np.divide(agreements, lengths, out=agreements), out=agreements)
+    # Only a full agreement or disagreement passes ±1, and by far more than rounding.
+    agreements = (rules / (abs(rules).sum(axis=1, keepdims=True) - 0.25)) @ signs
+    return np.trunc(agreements, out=agreements)
 
 
 def _couples(signs: np.ndarray, pulls: np.ndarray, slopes: np.ndarray) -> np.ndarray:
