@@ -142,6 +142,14 @@ def test_it_agrees_with_trust_region_least_squares_or_finds_a_lower_minimum():
     assert 0 < disagreeing_starts < 30
 
 
+@pytest.mark.parametrize("seed", [26, 252, 723])
+def test_it_goes_on_where_all_three_starts_miss_the_lowest_minimum(seed):
+    predictors, outcome = drawn(seed, 5)
+    correlations = np.corrcoef(predictors.T, outcome)
+    _, mismatch = trust_region(correlations[:-1, :-1], correlations[:-1, -1])
+    assert shapley_regression(predictors, outcome).mismatch == pytest.approx(mismatch)
+
+
 @given(samples, st.randoms())
 def test_the_order_of_columns_does_not_matter(sample, random):
     predictors, outcome = sample
