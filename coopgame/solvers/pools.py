@@ -132,19 +132,28 @@ class Pool:
         # joblib polls for results every 10 ms, which is longer than many batches take.
         from concurrent.futures import Future, ThreadPoolExecutor
 
+        def run_here(call: Call) -> Future[Any]:
+            future: Future[Any] = Future()
+            future.set_result(_run(self._game, *call))
+            return future
+
         # The calling thread is one of the workers, whenever the solver leaves it nothing to do.
         others = self.size - 1
         running: deque[Future[Any]] = deque()
+        queued: deque[tuple[Future[Any], Call]] = deque(maxlen=others)
         pool = ThreadPoolExecutor(others)
         try:
             for call in calls:
                 if sum(not future.done() for future in running) < 2 * others:
                     running.append(pool.submit(_run, self._game, *call))
+                    queued.append((running[-1], call))
                 else:
-                    running.append(Future())
-                    running[-1].set_result(_run(self._game, *call))
+                    running.append(run_here(call))
                 while running and (running[0].done() or len(running) > RESULTS_AHEAD * others):
                     yield running.popleft().result()
+            for future, call in reversed(queued):  # rather than wait for calls yet to start
+                if future.cancel():
+                    running[running.index(future)] = run_here(call)
             for future in running:
                 yield future.result()
         finally:
