@@ -22,9 +22,11 @@ class Shuffler:
         self._design, self._runs, self._rng = design, list(design.players.values()), rng
         self._clusters = None
         if design.clusters is not None:
-            _, self._clusters, self._sizes = np.unique(
+            _, codes, self._sizes = np.unique(
                 design.clusters, return_inverse=True, return_counts=True
             )
+            self._clusters = codes.astype(np.min_scalar_type(codes.max()))  # which sorts by radix
+            self._by_cluster = np.argsort(self._clusters, kind="stable")
         pools: dict[Hashable, list[int]] = {}
         players = list(design.players)
         for position in np.argsort(abs(values), kind="stable").tolist():
@@ -53,9 +55,7 @@ class Shuffler:
         donors = self._rng.permutation(len(starts))[clusters]
         places = np.arange(len(rows)) - starts[clusters] + self._rng.integers(len(rows))
         sources = np.empty_like(rows)
-        sources[np.argsort(self._clusters, kind="stable")] = rows[
-            starts[donors] + places % self._sizes[donors]
-        ]
+        sources[self._by_cluster] = rows[starts[donors] + places % self._sizes[donors]]
         return sources
 
     def _clustering(self, run: list[int]) -> int:
