@@ -30,7 +30,7 @@ from coopgame.solvers.sampling import as_generator
 MOST_PLAYERS_ENUMERATED = 14
 MOST_PLAYERS_PERMUTED = 6
 # A sampled reference reads 200 n² booleans.
-MOST_PLAYERS_SAMPLED = 5_000
+MOST_PLAYERS_SAMPLED = 2_000
 SAMPLED_PAIRS = 100
 # A sampled comparison fails beyond this many standard errors, so that false alarms are rare.
 ALARM = 6
@@ -44,7 +44,7 @@ def check_game(game: Game, *, rng: Any = 0, rtol: float = 1e-8) -> None:
     orderings up to 6; in larger games both are held against sampling. Each hook is asked for the
     Shapley value, for contributions by size, and for values with precedence and with unions.
     Closed forms are also asked for the Banzhaf value and for one other semivalue. A game that
-    defines either of these two hooks may have up to 5,000 players.
+    defines either of these two hooks may have up to 2,000 players.
 
     Args:
         game: The game to check.

@@ -42,7 +42,7 @@ CASES = {
         counting(50_002), precedence=[(p, p + 1) for p in range(0, 50_002, 2)]
     ),
     "Owen value needs too many": lambda: cg.owen(counting(200_000), [[0, 1]]),
-    "checking closed_form is limited": lambda: cg.check_game(cg.games.Unanimity(5_001)),
+    "checking closed_form is limited": lambda: cg.check_game(cg.games.Unanimity(2_001)),
     "profits overflow": lambda: cg.games.LinearProduction([[4.0]], [[1]], [1e308])({0}),
     "too large to hold": lambda: cg.shapley(counting(60), method=cg.Kernel(10**12)),
     "at most 10,000 players": lambda: cg.shapley(counting(10_001), method=cg.Kernel(20_004)),

@@ -135,7 +135,7 @@ def _other_ends(
     networkx keeps one object for a link's data, under both of its ends. Sorting these objects'
     addresses therefore pairs the ends, unless the graph is a view or its links share their data.
     """
-    if set(map(type, neighbours)) != {dict}:
+    if len(tails) <= 2 or set(map(type, neighbours)) != {dict}:  # two loops could pass for a link
         return None
     data = np.fromiter(chain.from_iterable(map(dict.values, neighbours)), object, len(tails))
     addresses = np.frombuffer(data.tobytes(), np.intp)  # `id` of each, without a call for each

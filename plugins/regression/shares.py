@@ -83,8 +83,7 @@ def importance(
         by: Segments to compare: a column's name, or a label for each row.
         bootstrap: How many resamples to draw for intervals.
         cluster: Units whose rows are resampled, and held out, together: a name or labels.
-        interval: `"percentile"`, `"widened"` to allow for chance fit, or `"bca"`. By default
-            percentile, widened if the data or a segment have under 8 rows for each column.
+        interval: `"auto"` widens percentiles to allow for chance fit; or `"percentile"`, `"bca"`.
         level: The intervals' confidence level.
         method: A solver. By default `Exact` while that takes seconds, and then `Permutation`.
         rng: A seed or a NumPy generator.
