@@ -14,6 +14,7 @@ import coopgame as cg
 from coopgame.files import find_column
 from coopgame.plugins._importance.coding import Memory, code_factor, code_terms
 from coopgame.plugins._importance.design import Design, margins_of
+from coopgame.plugins._importance.expansion import refuse_width
 from coopgame.plugins._importance.formulas import Factor
 from coopgame.plugins._importance.non_answers import NonAnswers
 from coopgame.plugins._importance.options import Options
@@ -56,6 +57,8 @@ def build_design(specification: Specification, options: Options) -> Design:
 def completed(specification: Specification, options: Options) -> tuple[Specification, list[Factor]]:
     """The model with the options' terms and levels, and its factors, the outcome first."""
     model = specification.with_terms(as_names(options.always))
+    for count, name in enumerate(model.terms, 1):  # before any column is read
+        refuse_width(count, name)
     model = model.with_levels(as_names(options.factors))
     if not (factors := model.factors):
         raise cg.InputError("the model has no predictors")

@@ -14,7 +14,6 @@ import pandas as pd
 
 import coopgame as cg
 from coopgame.files import find_column
-from coopgame.plugins._importance.expansion import refuse_width
 from coopgame.plugins._importance.formulas import Factor, Parser, Term
 
 FEWEST_FREE_TEXTS = 20
@@ -241,10 +240,7 @@ def _other_columns(
 ) -> tuple[list[Hashable], tuple[str, ...]]:
     """All columns but the `taken` ones and those that only label rows, with a remark on these."""
     others = [column for column in frame.columns if column not in taken]
-    labels = []
-    for count, column in enumerate(others, 1):
-        labels += [column] * _labels_rows(frame[column])
-        refuse_width(count - len(labels), column)
+    labels = [column for column in others if _labels_rows(frame[column])]
     reason = "it only labels" if len(labels) == 1 else "they only label"
     remark = f"Left out, as {reason} the rows: {cg.listed(labels)}."
     return [column for column in others if column not in labels], (remark,) if labels else ()
