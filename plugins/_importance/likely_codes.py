@@ -123,8 +123,8 @@ def code_beside(name: Hashable, columns: Mapping[Hashable, Steps]) -> tuple[list
         if code:  # a longer scale would not skip a step, or rise to this top and fall off sharply
             is_sharp = 3 * sum(own[c] for c in codes if c) <= answers[-1] >= answers[-2]
             is_unlike_a_step = is_sharp or (top + 1 not in own and own[code] >= 3)
-        else:  # a count from 0 would lean low
-            is_unlike_a_step = np.average(scale, weights=answers) >= (low + top) / 2
+        else:  # a count from 0 would lean low, and even bands would not lean at all
+            is_unlike_a_step = np.average(scale, weights=answers) >= (low + top) / 2 + 0.25
         if is_unlike_a_step and expected >= 3 * TELLING_ROWS:
             return codes, f"while {next(iter(alike))!r} and others like it run from {low} to {top}"
     return None

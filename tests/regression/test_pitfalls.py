@@ -225,6 +225,13 @@ def test_counts_and_longer_scales_beside_ratings_raise_no_false_alarm():
     assert importance(frame, "y").dropped == 0
 
 
+def test_even_bands_from_0_beside_bands_from_1_raise_no_false_alarm():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(1, 6, (600, 3)), columns=[*"pqr"]).assign(y=survey(600).y)
+    frame[[*"abcdef"]] = rng.integers(0, 6, (600, 6))
+    assert importance(frame, "y").dropped == 0
+
+
 def test_a_code_is_not_taken_from_within_a_longer_scale():
     frame = ratings(1, 5, [9]).assign(recommend=np.arange(300) % 11)
     with pytest.raises(cg.InputError, match="9 is declared missing, but in column 'recommend'"):
