@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache, partial
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 import coopgame as cg
 from benchmarks.harness import at_most, best_time
 from benchmarks.regression import drivers
 from coopgame.cli import main
-from coopgame.plugins import regression
+from coopgame.plugins import classification, prediction, regression
 
 USUAL_ROWS, PREDICTORS = 5_000, 8
 FOLDER = TemporaryDirectory()
@@ -57,6 +58,44 @@ def penalised(frame):
     return cg.shapley(regression.elastic_net_game("y ~ .", frame, penalty=0.1))
 
 
+def two_classes(rows):
+    frame = complete(rows)
+    return frame.assign(y=frame.y > frame.y.median())
+
+
+def predictors(rows):
+    return complete(rows).drop(columns="y")
+
+
+def fewer(rows):
+    """A black box costs a prediction for every coalition and background row."""
+    return complete(rows // 100)
+
+
+@cache
+def boosted():
+    from sklearn.ensemble import GradientBoostingRegressor
+
+    return GradientBoostingRegressor(random_state=0).fit(predictors(500), complete(500).y)
+
+
+def explained(rows):
+    return prediction.explain(boosted(), predictors(rows), n_jobs=1)
+
+
+def black_box(function, **options):
+    def run(frame):
+        rows, outcomes = frame.drop(columns="y"), [frame.y] * (function is prediction.sage)
+        background = predictors(50)
+        return function(lambda x: np.sin(x.sum(axis=1)), rows, *outcomes, background, **options)
+
+    return run
+
+
+def drawn(plot):
+    return lambda explanation: plot(explanation, ax=Figure()).figure.savefig(BytesIO())
+
+
 # Each call's name, what makes its input from a number of rows, and what is timed on that input.
 CALLS: list[tuple[str, Callable, Callable]] = [
     ("`importance`", complete, model(regression.importance)),
@@ -84,6 +123,15 @@ CALLS: list[tuple[str, Callable, Callable]] = [
     ("`elastic_net_game`, solved", complete, penalised),
     ("`coopgame regression`", saved, command()),
     ("`coopgame regression --coefficients`", saved, command("--coefficients")),
+    ("`classification.importance`", two_classes, model(classification.importance)),
+    ("`explain`, trees", predictors, lambda d: prediction.explain(boosted(), d, n_jobs=1)),
+    ("`explain`, a black box, on 1%", fewer, black_box(prediction.explain)),
+    ("`explain`, a copula, on 1%", fewer, black_box(prediction.explain, game="copula")),
+    ("`explain` by `Lime`, on 1%", fewer, black_box(prediction.explain, method=prediction.Lime())),
+    ("`sage`, on 1%", fewer, black_box(prediction.sage)),
+    ("`interaction_values`", explained, prediction.Explanation.interaction_values),
+    ("`beeswarm`", explained, drawn(prediction.Explanation.beeswarm)),
+    ("`dependence`", explained, drawn(partial(prediction.Explanation.dependence, feature="x0"))),
 ]
 
 
@@ -93,5 +141,4 @@ def bench_rows():
         with threadpool_limits(1):  # or only the larger input might be spread over cores
             call(large)  # so that neither time includes an import or a compilation
             usual, tenfold = (best_time(partial(call, d), seconds=1)[0] for d in (small, large))
-        work = f"{name}, {10 * USUAL_ROWS:,} rows"
-        yield at_most(work, f"{USUAL_ROWS:,} rows", tenfold, usual, target=11)
+        yield at_most(name, "a tenth of the rows", tenfold, usual, target=11)

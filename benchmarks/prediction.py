@@ -22,6 +22,7 @@ FEW_ROWS = 10
 PEER_BUDGETS = (500, 2108)
 # From the quickest to the most precise.
 OUR_SAMPLERS = [*map(cg.Permutation, (60, 118)), *map(cg.Kernel, (180, 240, 360, 500, 720, 1440))]
+OUR_SAMPLERS += [cg.Surrogate(720), cg.Kernel(3_000), *map(cg.Surrogate, (1_440, 3_000))]
 CHEAP, COSTLY = "a linear function", ("boosted trees", "an MLP")
 
 
@@ -62,6 +63,17 @@ def bench_sampled_network():
     yield from _at_equal_error(COSTLY[1])
 
 
+def bench_one_row():
+    for name in COSTLY:
+        yield from _at_equal_error(name, 1)
+
+
+def bench_surrogate_peers():
+    """These fit a model for each row, which leaves them no hope on a linear function."""
+    for name in COSTLY:
+        yield from _at_equal_error(name, peers=SURROGATE_PEERS)
+
+
 def bench_rows():
     for count, title in (10, "exact"), (30, "sampled"):
         model, _, background = _problem(CHEAP, count)
@@ -81,10 +93,10 @@ def bench_rows():
         )
 
 
-def _at_equal_error(name):
+def _at_equal_error(name, count=ROWS, peers=None):
     """Race each peer against the quickest of our samplers whose error is no larger than its own."""
     model, rows, background = _problem(name, 30)
-    few = rows[:FEW_ROWS]
+    rows, few = rows[:count], rows[:FEW_ROWS]
     # These are unbiased, so their own error adds the same to everybody's.
     with threadpool_limits(1):
         precise = _ours(model, few, background, cg.Permutation(12_000), rng=99)
@@ -100,25 +112,28 @@ def _at_equal_error(name):
         return peer_time(partial(_ours, model, rows, background, method))[0]
 
     races = {}
-    for peer, (prepare, _) in PEERS.items():
+    for peer, (prepare, _) in (peers or PEERS).items():
         for budget in PEER_BUDGETS:
-            seconds, found = peer_time(partial(prepare(model, background, budget), few), seconds=0)
+            explain = prepare(model, background, budget)
+            seconds, found = peer_time(partial(explain, few), seconds=0)
             error = np.mean((found - precise) ** 2)
             assert error < 0.1 * precise.var(), f"{peer} estimates something else"
             method = next(method for method in OUR_SAMPLERS if our_error(method) <= error)
-            races[peer, budget, method] = our_time(method), seconds * ROWS / FEW_ROWS
-    yield from _closest_races(name, races)
+            races[peer, budget, method] = our_time(method), seconds * count / FEW_ROWS
+    yield from _closest_races(name if count == ROWS else f"{name}, one row", races)
 
 
 def _closest_races(name, races):
     """The least favourable race against shap's kernel explainer, and against any other peer."""
     for is_kernel, target in (True, 5), (False, 2):
         entrants = [race for race in races if (race[0] == SHAP_KERNEL) == is_kernel]
+        if not entrants:
+            continue
         closest = min(entrants, key=lambda race: races[race][1] / races[race][0])
         peer, budget, method = closest
         ours = f"`{type(method).__name__}({method.budget})`"
         work = f"SHAP values of {name}, 30 features, equal error, by {ours}"
-        rival = f"{peer} at a budget of {budget:,}{'' if is_kernel else ', the best of the rest'}"
+        rival = f"{peer} at a budget of {budget:,}" + ", the best of the rest" * (not is_kernel)
         yield faster(work, rival, *races[closest], target=target)
 
 
@@ -203,4 +218,8 @@ PEERS = {
     "shapiq's KernelSHAP": (partial(_shapiq, "KernelSHAP", pairing_trick=True), 100),
     "shapiq's LeverageSHAP": (partial(_shapiq, "LeverageSHAP", pairing_trick=True), 70),
     "shapiq's PermutationSamplingSV": (partial(_shapiq, "PermutationSamplingSV"), 32),
+}
+SURROGATE_PEERS = {
+    "shapiq's OddSHAP": (partial(_shapiq, "OddSHAP"), None),
+    "shapiq's RegressionMSR": (partial(_shapiq, "RegressionMSR", index="SV"), None),
 }
