@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ GRID = np.arange(20) / 20
 RIDGE = 1e-11
 # A change of rate must explain this part of the outcome, so that rounding cannot keep it going.
 LEAST_GAIN = 1e-12
+# An update loses digits as a stock's variance inflation grows, so above this we factorise anew.
+MOST_INFLATION = 1e3
 BATCH_CELLS = 1 << 21
 
 
@@ -55,13 +58,19 @@ class Search:
 
     Args:
         series: The predictors.
+        outcome: What they predict.
         rates: (series, candidates).
         lags: How many of the outcome's own lags are in every model.
         burn_in: How many rows no model uses.
     """
 
     def __init__(
-        self, series: Sequence[np.ndarray], rates: np.ndarray, lags: int, burn_in: int
+        self,
+        series: Sequence[np.ndarray],
+        outcome: np.ndarray,
+        rates: np.ndarray,
+        lags: int,
+        burn_in: int,
     ) -> None:
         self._rates, self._lags, self._burn_in = rates, lags, burn_in
         # Filled a row at a time, since each copy of the whole is twenty of the data.
@@ -73,43 +82,46 @@ class Search:
         # The order of a search can decide where it ends, so it must not be that of the columns.
         persistence = [z[1:] @ z[:-1] for z in self._stocks[self._candidates[:, 0]]]
         self._order = np.argsort(persistence).tolist()
+        self._searched = np.ptp(rates, axis=1) > 0
+        self._outcome = _standardised(outcome)
+        observed = self._outcomes(self._outcome[None])
+        self._observed = {tested: self._nested(observed, tested) for tested in self._order}
 
-    def best_rates(self, outcome: np.ndarray) -> np.ndarray:
+    def best_rates(self) -> np.ndarray:
         """The best of the searches that start without one series, as each test's does."""
-        copies = self._outcomes(outcome[None])
-        ends = [self._nested(copies, tested)[1] for tested in self._order]
-        best = min(ends, key=lambda end: end.squares[0])
+        best = min((full for _, full in self._observed.values()), key=lambda end: end.squares[0])
         return self._rates.ravel()[np.sort(best.choice[0])]
 
-    def statistics(self, outcomes: np.ndarray, tested: int) -> np.ndarray:
-        """Each copy's F for one series, with the rates searched for with it and without it."""
-        null, full = self._nested(self._outcomes(outcomes), tested)
-        freedom = self._stocks.shape[1] - len(self._order) - self._lags - 1
-        return freedom * np.maximum(null.squares - full.squares, 0) / full.squares
+    def statistic(self, tested: int) -> float:
+        """The F for one series, with the rates searched for with it and without it."""
+        return self._statistics(*self._observed[tested]).item()
 
-    def p_value(
-        self, outcome: np.ndarray, tested: int, replicates: int, rng: np.random.Generator
-    ) -> float:
+    def p_value(self, tested: int, replicates: int, rng: np.random.Generator) -> float:
         """How often outcomes drawn from the model without a series give it as large an F."""
         from scipy.signal import lfilter
 
-        outcome = _standardised(outcome)
-        null, _ = self._nested(self._outcomes(outcome[None]), tested)
+        outcome, (null, _) = self._outcome, self._observed[tested]
         own = lagged(outcome, self._lags, self._burn_in)
         own -= own.mean(axis=1, keepdims=True)
         columns = np.vstack([own[:-1], self._stocks[null.choice[0]]]).T
         slopes = np.linalg.lstsq(columns, own[-1])[0]
         residuals, feedback = own[-1] - columns @ slopes, np.append(1, -slopes[: self._lags])
 
-        observed, as_large = self.statistics(outcome[None], tested), 0
-        step = max(BATCH_CELLS // (own.size + len(self._among) * (columns.shape[1] + 1)), 1)
+        observed, as_large = self.statistic(tested), 0
+        cells = own.size + len(self._among) * (len(own) + 1) + 2 * len(self._order) ** 2
+        step = max(BATCH_CELLS // cells, 1)
         for start in range(0, replicates, step):
             drawn = rng.choice(residuals, (min(step, replicates - start), len(residuals)))
             # The model is linear, so a copy differs from the data by the filtered change in shocks.
             copies = np.tile(outcome, (len(drawn), 1))
             copies[:, self._burn_in :] += lfilter([1], feedback, drawn - residuals)
-            as_large += int((self.statistics(copies, tested) >= observed).sum())
+            statistics = self._statistics(*self._nested(self._outcomes(copies), tested))
+            as_large += int((statistics >= observed).sum())
         return (1 + as_large) / (1 + replicates)
+
+    def _statistics(self, null: Found, full: Found) -> np.ndarray:
+        freedom = self._stocks.shape[1] - len(self._order) - self._lags - 1
+        return freedom * np.maximum(null.squares - full.squares, 0) / full.squares
 
     def _outcomes(self, outcomes: np.ndarray) -> Outcomes:
         own = _standardised(lagged(outcomes, self._lags, self._burn_in))
@@ -127,38 +139,109 @@ class Search:
         start[:, 1:] = null.choice
         return null, self._descend(copies, start, [tested, *others])
 
-    def _descend(self, copies: Outcomes, choice: np.ndarray, series: list[int]) -> Found:
+    def _descend(self, copies: Outcomes, start: np.ndarray, series: list[int]) -> Found:
         """Give each series in turn its best rate, until none can do better."""
-        choice, squares = choice.copy(), copies.squares.copy()
-        unchanged, place = np.zeros(len(choice), dtype=int), 0
-        while len(active := np.flatnonzero(unchanged < len(series))):
-            candidates = self._candidates[series[place]]
-            others = np.delete(choice[active], place, axis=1)
-            found = self._squares(copies, active, others, candidates)
-            current = found[np.arange(len(active)), choice[active, place] - candidates[0]]
-            moves = found.min(axis=1) < current - LEAST_GAIN
-            choice[active[moves], place] = candidates[found.argmin(axis=1)[moves]]
-            squares[active] = np.where(moves, found.min(axis=1), current)
-            unchanged[active] = np.where(moves, 1, unchanged[active] + 1)
-            place = (place + 1) % len(series)
-        return Found(choice, squares)
+        found = Found(start.copy(), copies.squares.copy())
+        if not series:
+            return found
+        # Where every rate is given, one step still has to find the squares.
+        places = np.flatnonzero(self._searched[series]).tolist() or [0]
+        fits, live = Fits(self._among, copies, start), np.arange(len(start))
+        unchanged, turns = np.zeros(len(start), dtype=int), cycle(places)
+        while (searching := unchanged < len(places)).any():
+            if searching.mean() < 0.75:  # dropping copies moves memory, so it waits for several
+                fits.keep(searching)
+                live, unchanged = live[searching], unchanged[searching]
+            place = next(turns)
+            first, last = self._candidates[series[place], [0, -1]]
+            moved = fits.improve(place, slice(first, last + 1))
+            found.choice[live, place], found.squares[live] = fits.choice[:, place], fits.squares
+            unchanged = np.where(moved, 1, unchanged + 1)
+        return found
 
-    def _squares(
-        self, copies: Outcomes, active: np.ndarray, others: np.ndarray, candidates: np.ndarray
-    ) -> np.ndarray:
-        """Residual sums of squares (active, candidates) on the others and each candidate."""
-        rows, own = active[:, None], slice(candidates[0], candidates[-1] + 1)  # quick to gather
-        others_on_lags, own_on_lags = copies.on_lags[rows, others], copies.on_lags[active, own]
-        among = self._among[others[:, :, None], others[:, None]]
-        among -= others_on_lags @ others_on_lags.swapaxes(1, 2)
-        across = self._among[others, own] - others_on_lags @ own_on_lags.swapaxes(1, 2)
-        right = np.concatenate([across, copies.with_stocks[rows, others, None]], axis=2)
-        slopes = np.linalg.solve(among, right)
-        explained = np.einsum("bkc,bkc->bc", right, slopes)
-        covariances = copies.with_stocks[active, own] - (slopes[:, None, :, -1] @ across)[:, 0]
-        variances = 1 + RIDGE - (own_on_lags**2).sum(axis=2) - explained[:, :-1]
-        gains = covariances**2 / np.maximum(variances, RIDGE)
-        return copies.squares[rows] - explained[:, -1:] - gains
+
+class Fits:
+    """Each copy's regression on its chosen stocks, updated when one of them is replaced.
+
+    Trying a series' rates then costs series² for each, where solving anew would cost series³.
+
+    Args:
+        among: The correlations of all stocks.
+        copies: The outcomes.
+        start: (copies, series), the stocks that are chosen first.
+    """
+
+    def __init__(self, among: np.ndarray, copies: Outcomes, start: np.ndarray) -> None:
+        self._among, self._copies, self._rows = among, copies, np.arange(len(start))
+        self.choice, self.squares = start.copy(), np.full(len(start), np.inf)
+        self._on_lags = copies.on_lags[self._rows[:, None], start]
+        self._with_outcome = copies.with_stocks[self._rows[:, None], start]
+        # (copies, series, series): each row weights the chosen stocks, given the lags, into one
+        # vector of an orthonormal basis.
+        self._basis = self._fresh_basis(self._rows)
+
+    def keep(self, kept: np.ndarray) -> None:
+        """Drop the other copies."""
+        self.choice, self.squares = self.choice[kept], self.squares[kept]
+        self._rows, self._basis = self._rows[kept], self._basis[kept]
+        self._on_lags, self._with_outcome = self._on_lags[kept], self._with_outcome[kept]
+
+    def improve(self, place: int, candidates: slice) -> np.ndarray:
+        """Put the best of the candidates in this place, and tell which copies that changed."""
+        on_lags = self._copies.on_lags[self._rows, candidates]
+        with_outcome = self._copies.with_stocks[self._rows, candidates]
+        across = np.ascontiguousarray(self._among[:, candidates]).take(self.choice, axis=0)
+        across -= _product(self._on_lags, on_lags.swapaxes(1, 2))
+        # Coordinates in the basis: the candidates', the outcome's, and those of the direction
+        # that only the stock in this place spans, which the others must do without.
+        stocks = self._basis @ across
+        outcome = (self._basis @ self._with_outcome[:, :, None])[:, :, 0]
+        alone = self._basis[:, :, place]
+        inflation = np.vecdot(alone, alone)
+        alone = alone / np.sqrt(inflation)[:, None]
+        outcome -= alone * np.vecdot(alone, outcome)[:, None]
+        along, explained = (np.stack([alone, outcome], axis=1) @ stocks).swapaxes(0, 1)
+        variances = 1 + RIDGE - np.einsum("bcl,bcl->bc", on_lags, on_lags)
+        variances += along**2 - np.einsum("bkc,bkc->bc", stocks, stocks)
+        variances = np.maximum(variances, RIDGE)
+        without = self._copies.squares[self._rows] - np.vecdot(outcome, outcome)
+        squares = without[:, None] - (with_outcome - explained) ** 2 / variances
+
+        every, best = np.arange(len(squares)), squares.argmin(axis=1)
+        held = self.choice[:, place] - candidates.start
+        # A move must beat the last one as it was recorded, or rounding could lead in a circle.
+        current = np.where(np.isinf(self.squares), squares[every, held], self.squares)
+        moved = (squares[every, best] < current - LEAST_GAIN) & (best != held)
+        self.squares = np.where(moved, squares[every, best], current)
+        if not len(movers := np.flatnonzero(moved)):
+            return moved
+
+        new = movers, best[movers]
+        self.choice[movers, place] = best[movers] + candidates.start
+        self._on_lags[movers, place] = on_lags[new]
+        self._with_outcome[movers, place] = with_outcome[new]
+        # That direction turns to the new stock's residual on the others.
+        basis, alone, spread = self._basis[movers], alone[movers], np.sqrt(variances[new])[:, None]
+        on_others = stocks[movers, :, best[movers]] - alone * along[new][:, None]
+        turn = -((on_others / spread + alone)[:, None] @ basis)[:, 0]
+        turn[:, place] += 1 / spread[:, 0]
+        basis += _product(alone[:, :, None], turn[:, None])
+        self._basis[movers] = basis
+        inflation = np.maximum(inflation[movers], 1 / variances[new])
+        if len(inexact := movers[inflation > MOST_INFLATION]):
+            self._basis[inexact] = self._fresh_basis(inexact)
+        return moved
+
+    def _fresh_basis(self, rows: np.ndarray) -> np.ndarray:
+        choice, on_lags = self.choice[rows], self._on_lags[rows]
+        among = self._among[choice[:, :, None], choice[:, None]]
+        among -= _product(on_lags, on_lags.swapaxes(1, 2))
+        return np.linalg.inv(np.linalg.cholesky(among))
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`, which is slow for stacks of outer products."""
+    return np.einsum("bil,blj->bij", left, right) if left.shape[2] == 1 else left @ right
 
 
 def _standardised(series: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ from coopgame.plugins.regression.timeline import check_timeline
 from coopgame.plugins.regression.variant import Variant, share_table
 
 LONGEST_BURN_IN, MOST_SERIES = 50, 100
+# Of resamples × series³ × series whose decay is searched for. This many take a few minutes.
+MOST_STEPS = 4 * 10**9
 # A random walk's estimated root is within this many 1/rows of 1 in 95% of samples (Dickey–Fuller).
 UNIT_ROOT_MARGIN = 14.1
 
@@ -66,7 +68,8 @@ def granger_koyck(
         decay: λ for all series, or for some by name. The others' is the best of 0, 0.05, ..., 0.95.
         burn_in: How many rows only start the stocks. By default 50, or a fifth of a short series.
         bootstrap: How many series to draw from the model without a predictor, for its `p_value`.
-            Each repeats the search for λ. `None` leaves the test out.
+            Each repeats the search for λ. `None` leaves the test out. 999 serve up to 44 series
+            whose λ is searched for; more series need fewer.
 
     References:
         A reconstruction after Lipovetsky (2016), from Granger (1969) and Koyck (1954).
@@ -84,9 +87,11 @@ def granger_koyck(
     design = design_of_rows(source, data, options).by_column(None)
     check_timeline(design, time, source, data)
     burn_in = _checked_burn_in(design, lags, burn_in)
+    rates = _rates(design, decay)
+    _check_bootstrap_size(rates, options.bootstrap or 0)
     _check_series(design, lags, burn_in)
     with cg.one_blas_thread():  # the products are too thin to repay threads
-        return GrangerKoyck(design, options, _rates(design, decay), lags, burn_in)
+        return GrangerKoyck(design, options, rates, lags, burn_in)
 
 
 class GrangerKoyck(Variant):
@@ -116,8 +121,8 @@ class GrangerKoyck(Variant):
     def __init__(
         self, design: Design, options: Options, rates: np.ndarray, lags: int, burn_in: int
     ) -> None:
-        search, outcome = Search(design.columns, rates, lags, burn_in), design.outcome
-        decays, count = search.best_rates(outcome), len(design.columns)
+        search = Search(design.columns, design.outcome, rates, lags, burn_in)
+        decays, count = search.best_rates(), len(design.columns)
         frozen = _stock_design(design, decays, lags, burn_in)
         estimator = Estimator(frozen, replace(options, always=frozen.always))
         whole, found = estimator.analysis.parts[0], estimator.estimate()
@@ -138,14 +143,14 @@ class GrangerKoyck(Variant):
             share_table(whole.allocation)
         )
         self.table["last"] = estimator.model.measures(self.game)["last"]().clip(0)
-        self.table["f_statistic"] = [search.statistics(outcome[None], j)[0] for j in range(count)]
+        self.table["f_statistic"] = [search.statistic(j) for j in range(count)]
         if replicates := options.bootstrap:
             # Every test draws the same rows, so the order of the columns changes none.
             seed, p_values = options.rng.integers(2**63), []
             with cg.Progress(count, unit="tests") as progress:
                 for tested in range(count):
                     rng = np.random.default_rng(seed)
-                    p_values.append(search.p_value(outcome, tested, replicates, rng))
+                    p_values.append(search.p_value(tested, replicates, rng))
                     progress.advance(1)
             self.table["p_value"] = p_values
         note = "A share is no sign of causality: a series that resembles a cause gets one too."
@@ -173,6 +178,17 @@ def _checked_burn_in(design: Design, lags: Any, burn_in: Any) -> int:
             f"not {design.rows:,}"
         )
     return int(burn_in)
+
+
+def _check_bootstrap_size(rates: np.ndarray, replicates: int) -> None:
+    count, searched = len(rates), int(np.count_nonzero(np.ptp(rates, axis=1)))
+    # With every decay given, a test still fits its models once.
+    if replicates > (most := MOST_STEPS // (count**3 * max(searched, 1))):
+        advice = ", use fewer series, or fix decay=" if searched else " or use fewer series"
+        raise cg.TooLarge(
+            f"testing {count} series with {replicates:,} resamples each would take too long; "
+            f"lower bootstrap= to {most:,} (None leaves the tests out){advice}"
+        )
 
 
 def _check_series(design: Design, lags: int, burn_in: int) -> None:

@@ -23,6 +23,11 @@ def stock(series, rate):
     return np.append(0, carried(series - series.mean(), rate)[:-1])
 
 
+def autocorrelation(series):
+    centred = series - series.mean()
+    return centred[1:] @ centred[:-1] / (centred @ centred)
+
+
 def simulated(rows=200, seed=0, theta=0.8):
     """y follows `cause` with α = 0.3 and λ = 0.6; `twin` is correlated 0.8 with it."""
     cause, other, noise = np.random.default_rng(seed).normal(size=(3, rows))
@@ -70,6 +75,44 @@ def test_the_rates_and_f_are_those_of_trying_every_pair():
     table = granger_koyck("y ~ .", frame, lags=2, burn_in=20, bootstrap=None).table
     assert tuple(table["decay"]) == best
     assert table["f_statistic"]["cause"] == pytest.approx(175 * (without / every[best] - 1))
+
+
+@pytest.mark.parametrize("apart", [1, 0.01, 1e-4])
+def test_many_series_get_the_f_of_a_search_that_refits_every_model(apart):
+    common, noise, *own = np.random.default_rng(1).normal(size=(8, 150))
+    frame = pd.DataFrame((common + apart * np.array(own)).T, columns=list("abcdef"))
+    y, grid = carried(stock(common, 0.6) + noise, 0.3), np.arange(20) / 20
+    stocks = {(name, rate): stock(frame[name], rate)[20:] for name in frame for rate in grid}
+
+    def squares(rates):
+        columns = [np.ones(130), y[19:-1], *(stocks[pair] for pair in rates.items())]
+        return np.linalg.lstsq(np.transpose(columns), y[20:])[1].item()
+
+    def descend(rates):
+        before = None
+        while rates != before:
+            before = rates
+            for name in [name for name in rates if name != "c"]:
+                rates = min((rates | {name: rate} for rate in grid), key=squares)
+        return rates
+
+    start = {name: 0.5 if name == "c" else 0.0 for name in frame}
+    order = sorted(frame, key=lambda name: autocorrelation(stocks[name, start[name]]))
+    table = granger_koyck(frame, y, decay={"c": 0.5}, burn_in=20, bootstrap=None).table
+    for tested in "ac":
+        null = descend({name: start[name] for name in order if name != tested})
+        full = descend({tested: start[tested]} | null)
+        expected = 122 * (squares(null) / squares(full) - 1)
+        # The ridge of 10⁻¹¹ shows where series differ by a variance of 10⁻⁸.
+        assert table["f_statistic"][tested] == pytest.approx(expected, rel=1e-10 / apart**2 + 1e-8)
+
+
+def test_a_bootstrap_that_is_too_large_is_refused_with_what_to_lower():
+    *series, y = np.random.default_rng(0).normal(size=(101, 400))
+    with pytest.raises(cg.TooLarge, match=r"100 series with 999 .* bootstrap= to 40 .* decay="):
+        granger_koyck(np.transpose(series), y)
+    with pytest.raises(cg.TooLarge, match="bootstrap= to 4,000 "):
+        granger_koyck(np.transpose(series), y, decay=0.5, bootstrap=5000)
 
 
 def test_shares_and_coefficients_are_those_of_the_frozen_stocks():
