@@ -132,6 +132,28 @@ def test_intervals_allow_for_an_index_aimed_by_the_same_small_sample():
     assert 0.90 < np.mean(covered) < 0.98
 
 
+def product_game(rng):
+    """Its extreme coalitions are of middling size, and so are seldom in the sample."""
+    logs = np.log1p(rng.uniform(-0.3, 0.6, size=12))
+    return cg.Game.from_batch(12, lambda rows: np.exp(rows @ logs))
+
+
+def airport_game(rng):
+    """Many sets of rules match its sample, and differ on a few small coalitions."""
+    costs = rng.exponential(size=12)
+    return cg.Game.from_batch(12, lambda rows: (rows * costs).max(axis=1))
+
+
+@pytest.mark.parametrize(("kind", "budget"), [(product_game, 300), (airport_game, 600)])
+def test_intervals_allow_for_errors_that_no_residual_shows(kind, budget):
+    covered = []
+    for seed in range(20):
+        game = kind(np.random.default_rng(seed))
+        exact, (low, high) = cg.shapley(game).values, solve(game, budget, seed).interval()
+        covered.append((low < exact) & (exact < high))
+    assert np.mean(covered) > 0.88
+
+
 def test_outputs_are_solved_as_if_alone():
     first, second = smooth_game(seed=1), smooth_game(seed=2)
     both = cg.Game.from_batch(

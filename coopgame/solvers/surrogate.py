@@ -21,6 +21,9 @@ MOST_PLAYERS = 1_000
 SPARE_PAIRS = 12
 # A size whose coalitions are all known adds no error, but still shows how the game varies.
 LEAST_UNSEEN = 0.2
+# Rules that leave no residuals are right, however few rows prove them. So their doubt is at most
+# this many standard errors of a mean of the residuals, those of fully known sizes included.
+MOST_FRAGILITY = 1.5
 # An output whose errors are below this part of its values is already solved.
 ROUNDING = 1e-12
 
@@ -82,6 +85,7 @@ class _SurrogateRun(KernelRun):
         weights = sample.weights() * np.maximum(sample.unseen_shares(), LEAST_UNSEEN)
         weights = np.append(weights, weights.max())
         values, errors, degrees = (np.array(part).reshape(count, -1) for part in first)
+        shares, unseen = sample.weights() / sample.weights().sum(), sample.unseen_shares().mean()
         gains = worths[-1, 1] - worths[-1, 0]
         for output in np.flatnonzero(errors.max(axis=0) > ROUNDING * abs(values).max(axis=0)):
             with one_blas_thread():  # the matrices are small, and NumPy's and SciPy's would fight
@@ -91,6 +95,9 @@ class _SurrogateRun(KernelRun):
                 gain = np.full(2, gains[output] - model.values.sum())
                 rest = self.estimate(np.stack([odd, -odd], axis=1), gain)
             values[:, output] = model.values + rest.values[:, 0]
-            errors[:, output] = rest.standard_error[:, 1]
+            noise = np.hypot.reduce(shares * model.left_out[:-1])
+            fragility = unseen**0.5 * min(model.fragility, MOST_FRAGILITY * noise)
+            hidden = np.hypot(model.overreach, fragility)
+            errors[:, output] = np.hypot(rest.standard_error[:, 1], hidden)
             degrees[:, output] = np.asarray(rest.degrees_of_freedom)[:, 1]
         return Estimate(*(part.reshape(first.values.shape) for part in (values, errors, degrees)))

@@ -16,6 +16,14 @@ WAVES, DRIFTS = np.arange(1.0, 17), np.arange(1.0, 6)
 WAVE_AMPLITUDES, DRIFT_AMPLITUDES = WAVES**-1.25, DRIFTS**-1
 # The slowest wave turns this far at the sample's extremes: less than π, so the ends may differ.
 WIDEST_ANGLE = 2.4
+# Beyond the extremes the waves turn back, though the game need not. Over this angle, their error
+# grows to about this many of their standard deviations.
+TURNING_ANGLE, TURNING_ERROR = 1.1, 4
+# That error as a sine series, which holds up to twice the widest angle.
+_ANGLES = (np.arange(256) + 0.5) / 128 * WIDEST_ANGLE
+_TURNS = np.sin(np.clip((_ANGLES - WIDEST_ANGLE) / TURNING_ANGLE, 0, 1) * np.pi / 2) ** 2
+TURN_WAVES = (np.arange(32) + 0.5) * np.pi / (2 * WIDEST_ANGLE)
+TURN_AMPLITUDES = 2 * TURNING_ERROR * (np.sin(np.outer(TURN_WAVES, _ANGLES)) * _TURNS).mean(axis=1)
 # The step at which a central difference is most exact, to about ten digits.
 NUDGE = 2e-5
 
@@ -127,6 +135,14 @@ class Index:
         return np.cos(np.outer(rows @ self._direction, WAVES)) @ (
             amplitudes * WAVES * self._stretch
         )
+
+    def overreach(self, scales: np.ndarray) -> np.ndarray:
+        """Each value's likely error from coalitions whose index is beyond all the sample's."""
+        # There are next to none in a monotone game, whose extreme is the grand coalition.
+        if abs(self._direction).sum() < 1.02 * WIDEST_ANGLE:
+            return np.zeros(len(self._direction))
+        errors = sine_values(np.outer(TURN_WAVES, self._direction), TURN_AMPLITUDES)
+        return scales[0] ** 0.5 * abs(errors)
 
     def _bases(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         angles = (rows @ self._direction)[:, None]

@@ -29,11 +29,16 @@ BLOCK_ROWS = 128
 
 
 class Fitted(NamedTuple):
-    """A model's Shapley values, its residuals, and what those would be without their own rows."""
+    """A model's Shapley values, its residuals, and what those would be without their own rows.
+
+    No residual shows the values' last two errors: see `Index.overreach` and `Rules.fragility`.
+    """
 
     values: np.ndarray
     residuals: np.ndarray
     left_out: np.ndarray
+    overreach: np.ndarray
+    fragility: float
 
 
 def fit_odd_part(
@@ -70,7 +75,11 @@ def _blend(ruled: Fitted, smooth: Fitted, weights: np.ndarray, density: float) -
     # Rules can match every row of a small sample and still be wrong. As large a share of new rows
     # as the rules rest on may surprise them, by as much as those rows surprise the smooth fit.
     missing = max(ROWS_PER_RULE * density - weights @ blend.left_out**2 / errors[1], 0)
-    return blend._replace(left_out=blend.left_out + missing**0.5 * smooth.left_out)
+    return blend._replace(
+        left_out=blend.left_out + missing**0.5 * smooth.left_out,
+        overreach=np.maximum(ruled.overreach, smooth.overreach),
+        fragility=ruled.fragility,
+    )
 
 
 def _fit(
@@ -93,7 +102,7 @@ def _fit(
     # Kernel's standard errors allow for the slopes' freedom again, and not for the search's.
     freedom = len(fitted) - len(guess) + SEARCH_FREEDOM * len(rules.rules)
     left_out[fitted] = np.sqrt(freedom / len(fitted)) * process.left_out
-    return Fitted(process.values(), residuals, left_out)
+    return Fitted(process.values(), residuals, left_out, process.overreach, process.fragility)
 
 
 class _Process:
@@ -155,6 +164,8 @@ class _Process:
         aimed = spreads * np.einsum("ij,ij->i", turns, _influences(rows, odd, weights))
         leverages = np.einsum("ij,ij->j", basis, basis)
         self.left_out = (self.residuals + aimed) / np.maximum(1 - leverages, 1e-12)
+        self.overreach = self._index.overreach(self._scales[3:])
+        self.fragility = rules.fragility(rows, self._multiples)
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         smooth = self._covariances(rows) @ self._weights

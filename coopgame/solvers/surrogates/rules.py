@@ -19,6 +19,9 @@ MOST_ROUNDS, STALLED = 10, 0.97
 # How many couples of players, and rules less a player, may be lengthened in a round; and how many
 # of the best ways to do so get a full trial.
 MOST_COUPLES, MOST_SHORTENED, SHORTLIST = 100, 400, 50
+# A rule that no row tells from the others may be wrong by this share of its values. The doubt falls
+# by a factor of e with each so many rows that do.
+MOST_DOUBT, ROWS_TO_CONFIRM = 0.1, 0.6
 
 
 class Rules(NamedTuple):
@@ -39,6 +42,21 @@ class Rules(NamedTuple):
         ins, outs = ((self.rules == side).sum(axis=1, keepdims=True) for side in (1, -1))
         sides = np.maximum(np.where(self.rules > 0, ins, outs), 1)
         return 2 * self.coefficients[:, None] * self.rules / (sides * binom(ins + outs, ins))
+
+    def fragility(self, rows: np.ndarray, multiples: np.ndarray) -> float:
+        """A typical value's likely error, in this sum of the terms, from rules that few rows prove.
+
+        Another rule might fit the sample as well, and differ on coalitions outside it.
+        """
+        if not len(self.rules):
+            return 0.0
+        signs = rows.T.astype(np.float32)
+        design = np.vstack([_odd_parts(self.rules, signs), signs])
+        inverse = np.linalg.inv(design @ design.T + 1e-6 * np.eye(len(design)))
+        # What the other regressors leave of a rule's squared length counts the rows that prove it.
+        proofs = 1 / abs(inverse.diagonal()[: len(self.rules)])
+        doubts = MOST_DOUBT * np.exp(-proofs / ROWS_TO_CONFIRM) * multiples
+        return float(np.mean(doubts**2 @ self.values() ** 2) ** 0.5)
 
 
 def find_rules(rows: np.ndarray, odd: np.ndarray, even: np.ndarray, weights: np.ndarray) -> Rules:
