@@ -71,15 +71,15 @@ def fit_odd_part(
 def _blend(ruled: Fitted, smooth: Fitted, weights: np.ndarray, density: float) -> Fitted:
     """Each fit counts in inverse proportion to its squared error on rows left out."""
     errors = np.array([weights @ fit.left_out**2 for fit in (ruled, smooth)]) + JITTER**4
-    blend = Fitted(*(np.average(part, 0, 1 / errors) for part in zip(ruled, smooth, strict=True)))
+    values, residuals, left_out = (
+        np.average(part, 0, 1 / errors) for part in zip(ruled[:3], smooth[:3], strict=True)
+    )
     # Rules can match every row of a small sample and still be wrong. As large a share of new rows
     # as the rules rest on may surprise them, by as much as those rows surprise the smooth fit.
-    missing = max(ROWS_PER_RULE * density - weights @ blend.left_out**2 / errors[1], 0)
-    return blend._replace(
-        left_out=blend.left_out + missing**0.5 * smooth.left_out,
-        overreach=np.maximum(ruled.overreach, smooth.overreach),
-        fragility=ruled.fragility,
-    )
+    missing = max(ROWS_PER_RULE * density - weights @ left_out**2 / errors[1], 0)
+    left_out += missing**0.5 * smooth.left_out
+    overreach = np.maximum(ruled.overreach, smooth.overreach)
+    return Fitted(values, residuals, left_out, overreach, ruled.fragility)
 
 
 def _fit(
