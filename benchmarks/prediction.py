@@ -120,12 +120,15 @@ def _at_equal_error(name, count=ROWS, peers=None):
             assert error < 0.1 * precise.var(), f"{peer} estimates something else"
             method = next(method for method in OUR_SAMPLERS if our_error(method) <= error)
             races[peer, budget, method] = our_time(method), seconds * count / FEW_ROWS
-    yield from _closest_races(name if count == ROWS else f"{name}, one row", races)
+    if count == ROWS:
+        yield from _closest_races(name, races)
+    else:
+        yield from _closest_races(f"{name}, one row", races, kernel_target=2)
 
 
-def _closest_races(name, races):
+def _closest_races(name, races, kernel_target=5):
     """The least favourable race against shap's kernel explainer, and against any other peer."""
-    for is_kernel, target in (True, 5), (False, 2):
+    for is_kernel, target in (True, kernel_target), (False, 2):
         entrants = [race for race in races if (race[0] == SHAP_KERNEL) == is_kernel]
         if not entrants:
             continue

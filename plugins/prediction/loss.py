@@ -15,12 +15,8 @@ from coopgame.plugins.prediction.building import build_game
 from coopgame.plugins.prediction.games import PredictionGame
 from coopgame.plugins.prediction.inputs import check_aligned
 from coopgame.plugins.prediction.predictor import LEAST_PROBABILITY
-from coopgame.plugins.prediction.solving import (
-    Solution,
-    default_method,
-    independent_parts,
-    relevant_players,
-)
+from coopgame.plugins.prediction.solution import Solution, side_by_side
+from coopgame.plugins.prediction.solving import default_method, independent_parts, relevant_players
 
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 # The mean predictions, coalitions times rows times outputs, that are held at once.
@@ -124,12 +120,15 @@ def sage(
     solution = Solution.zeros((1, len(played.players)))
     # The loss is a mean over rows, so parts of them can have independent samples.
     parts = independent_parts(count, solver, player_count) if player_count else []
+    found, shares = [], []
     with cg.Progress(count, unit="rows") as progress:
         for number, rows in enumerate(parts):
             part, length = whole.part(rows, relevant), len(played.rows[rows])
-            found = cg.shapley(part, method=solver, rng=[seed, number], n_jobs=n_jobs)
-            solution.add((0, relevant), found, length / count)
+            found.append(cg.shapley(part, method=solver, rng=[seed, number], n_jobs=n_jobs))
+            shares.append(length / count)
             progress.advance(length)
+    if found:
+        solution.put((0, relevant), side_by_side(found, shares))
     errors, degrees_of_freedom = solution.uncertainty()
     return LossShares(
         played.players,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -16,6 +16,7 @@ from coopgame.plugins.prediction.deep.solver import Deep
 from coopgame.plugins.prediction.games import PredictionGame
 from coopgame.plugins.prediction.marginal import MarginalGame
 from coopgame.plugins.prediction.pairs import PartsGame
+from coopgame.plugins.prediction.solution import Solution, side_by_side
 from coopgame.plugins.prediction.table import ARRAY_CELLS
 
 Solve = Callable[[cg.Game], cg.Allocation]
@@ -39,45 +40,6 @@ INDEPENDENT_SAMPLES = 16
 LEAST_BUDGET_TO_SPLIT = 6
 # With at most this many pairs of rows, times outputs, the parts are solved as one game.
 MOST_JOINT_PAIRS = 1 << 10
-
-
-@dataclass
-class Solution:
-    """A weighted sum of independent allocations, each for some rows and players."""
-
-    values: np.ndarray  # (rows, players, *outputs)
-    errors: np.ndarray
-    # Σ (a part's share of the variance)² / its degrees of freedom, for Satterthwaite's rule.
-    # Squares of the errors themselves would overflow or vanish in very large or small units.
-    unsteadiness: np.ndarray
-    name: str = requests.Shapley.name
-    method: str = "exact"
-    evaluations: int = 0
-
-    @classmethod
-    def zeros(cls, shape: tuple[int, ...]) -> Solution:
-        return cls(np.zeros(shape), np.zeros(shape), np.zeros(shape))
-
-    def add(self, where: Any, found: cg.Allocation, weight: float) -> None:
-        """Add an allocation whose values, with any rows before the players, belong at `where`."""
-        axes = (0, min(found.values.ndim - 1, 1))
-        self.values[where] += weight * found.values.astype(float).swapaxes(*axes)
-        if found.standard_error.any():
-            before, added = self.errors[where], weight * found.standard_error.swapaxes(*axes)
-            degrees = np.broadcast_to(found.degrees_of_freedom, found.values.shape).swapaxes(*axes)
-            self.errors[where] = after = np.hypot(before, added)
-            divisors = np.where((after > 0) & (after < np.inf), after, np.nan)
-            shares = self.unsteadiness[where] * (before / divisors) ** 4
-            self.unsteadiness[where] = np.nan_to_num(shares + (added / divisors) ** 4 / degrees)
-        self.name, self.evaluations = found.name, max(self.evaluations, found.evaluations)
-        self.method = self.method if found.method == "exact" else found.method
-
-    def uncertainty(self) -> tuple[np.ndarray, np.ndarray]:
-        """The standard errors and their degrees of freedom."""
-        if not self.evaluations or not self.errors.any():
-            return self.errors, np.broadcast_to(np.inf, self.values.shape)
-        with np.errstate(divide="ignore"):
-            return self.errors, 1 / self.unsteadiness
 
 
 def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs: int) -> Solution:
@@ -108,9 +70,11 @@ def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs:
             # Every chunk has the same samples, so equal rows get equal values.
             for chunk in _chunks(rows, outputs, solver, len(owners)):
                 fewer = replace(game, rows=game.rows[chunk], owners=owners)
-                by_part = (_together if is_joint else _in_turn)(fewer, orders, solve)
-                for order, (found, share) in zip(orders, by_part, strict=True):
-                    solution.add(np.ix_(chunk, np.flatnonzero(relevant)[order]), found, share)
+                if is_joint:
+                    found = solve(PartsGame.of(fewer, orders))
+                else:
+                    found = _in_turn(fewer, orders, solve)
+                solution.put(np.ix_(chunk, relevant), found, orders)
                 progress.advance(len(chunk))
     return solution
 
@@ -184,27 +148,16 @@ def _should_join(game: PredictionGame, rows: int, parts: int) -> bool:
     return parts > 1 and is_small and isinstance(game, MarginalGame)
 
 
-def _together(
-    game: PredictionGame, orders: np.ndarray, solve: Solve
-) -> Iterator[tuple[cg.Allocation, float]]:
-    """As `_in_turn`, from one game whose worths hold the weights already."""
-    found = solve(PartsGame.of(game, orders))
-    arrays = np.broadcast_arrays(found.values, found.standard_error, found.degrees_of_freedom)
-    for part in range(len(orders)):
-        values, errors, degrees = (array[:, part] for array in arrays)
-        yield replace(found, values=values, standard_error=errors, degrees_of_freedom=degrees), 1
-
-
-def _in_turn(
-    game: PredictionGame, orders: np.ndarray, solve: Solve
-) -> Iterator[tuple[cg.Allocation, float]]:
-    """Each part's values, with the players in its order, and its weight."""
+def _in_turn(game: PredictionGame, orders: np.ndarray, solve: Solve) -> cg.Allocation:
+    """What solving a `PartsGame` gives, but with a game for each part."""
+    found, shares = [], []
     for part, order in enumerate(orders):
         background, weights = (own[part :: len(orders)] for own in (game.background, game.weights))
         owners = {game.players[place]: game.owners[game.players[place]] for place in order}
-        share = weights.sum()
+        shares.append(share := weights.sum())
         piece = replace(game, owners=owners, background=background, weights=weights / share)
-        yield solve(piece), share
+        found.append(solve(piece))
+    return side_by_side(found, shares)
 
 
 def _chunks(rows: np.ndarray, outputs: int, solver: Any, player_count: int) -> list[np.ndarray]:

@@ -17,6 +17,10 @@ FRAME_CELLS = 1 << 20
 # ... but no fewer rows than this, unless they would be more cells than this.
 FEWEST_ROWS, MOST_CELLS = 1 << 12, 1 << 23
 
+# glibc gives freed memory back to the system beyond twice the largest block freed so far. Without
+# this one, which is never touched, paging each batch in anew takes a third of a quick model's time.
+np.empty(2 * FRAME_CELLS)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
