@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import coopgame as cg
-from benchmarks.harness import Row, at_most, check_same, faster, peer_time
+from benchmarks.harness import Row, at_most, best_time, check_same, faster, peer_time
 from coopgame.plugins import prediction
 
 ROWS = 100
@@ -81,8 +81,9 @@ def bench_rows():
         explain = partial(prediction.explain, model, background=background, rng=0)
         few, many = partial(explain, rows[:ROWS]), partial(explain, rows)
         # The best of many short runs would be luckier than the best of a few long ones.
-        short, firsts = peer_time(lambda few=few: [few() for _ in range(10)], seconds=5)
-        long, every = peer_time(many, seconds=5)
+        with threadpool_limits(1):  # a second BLAS thread helps in some runs and not in others
+            short, firsts = best_time(lambda few=few: [few() for _ in range(10)], seconds=5)
+            long, every = best_time(many, seconds=5)
         check_same(every.values[:ROWS], firsts[0].values)
         work = f"SHAP values of 1,000 rows, {count} features, {title}"
         yield at_most(work, "100 rows", long, short / 10, target=11)

@@ -66,15 +66,12 @@ def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs:
             orders = _orders(len(parts), len(owners), seed)
             is_joint = _should_join(game, len(rows), len(parts))
             solve = partial(cg.shapley, method=solver, rng=[seed, 0], n_jobs=n_jobs)
+            by_parts = _together if is_joint else _in_turn
             outputs = game.baseline.size * (len(parts) if is_joint else 1)
             # Every chunk has the same samples, so equal rows get equal values.
             for chunk in _chunks(rows, outputs, solver, len(owners)):
                 fewer = replace(game, rows=game.rows[chunk], owners=owners)
-                if is_joint:
-                    found = solve(PartsGame.of(fewer, orders))
-                else:
-                    found = _in_turn(fewer, orders, solve)
-                solution.put(np.ix_(chunk, relevant), found, orders)
+                solution.put(np.ix_(chunk, relevant), by_parts(fewer, orders, solve), orders)
                 progress.advance(len(chunk))
     return solution
 
@@ -148,8 +145,12 @@ def _should_join(game: PredictionGame, rows: int, parts: int) -> bool:
     return parts > 1 and is_small and isinstance(game, MarginalGame)
 
 
+def _together(game: PredictionGame, orders: np.ndarray, solve: Solve) -> cg.Allocation:
+    return solve(PartsGame.of(game, orders))
+
+
 def _in_turn(game: PredictionGame, orders: np.ndarray, solve: Solve) -> cg.Allocation:
-    """What solving a `PartsGame` gives, but with a game for each part."""
+    """As `_together`, but with a game for each part."""
     found, shares = [], []
     for part, order in enumerate(orders):
         background, weights = (own[part :: len(orders)] for own in (game.background, game.weights))
