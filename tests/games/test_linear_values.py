@@ -241,7 +241,7 @@ def test_many_small_unions_each_share_their_own_worth(unit):
     for union in unions:
         totals[union] = weights[union].sum()
     phi = cg.aumann_dreze(game, [union.tolist() for union in unions])
-    assert phi.values == pytest.approx(np.outer(weights * totals, scales))
+    assert abs(phi.values - np.outer(weights * totals, scales)).max() < 1e-9
     assert (phi.values.dtype == object) == isinstance(unit, Fraction)
     assert phi.baseline.tolist() == [7, 7]
 
