@@ -7,8 +7,8 @@ k is set.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
-from itertools import compress
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import accumulate, compress
 from numbers import Integral
 from typing import Any
 
@@ -96,6 +96,11 @@ def single_rows(count: int) -> np.ndarray:
             f"not {count:,}"
         )
     return np.eye(count, dtype=bool)
+
+
+def counts_by_size(count: int) -> Iterator[int]:
+    """C(count, k) for k = 0, ..., count, one at a time, since together they take count² bits."""
+    return accumulate(range(count), lambda ways, k: ways * (count - k) // (k + 1), initial=1)
 
 
 def size_order(count: int) -> np.ndarray:

@@ -131,9 +131,8 @@ class _Check:
         most = min(self.count, (BATCH_MEMBERSHIPS // self.count).bit_length())
         for free in sorted({0, 1, *(min(most, size) for size in (3, 6, 10))}):
             members = as_rows(np.arange(1 << free), free)
-            for fixed in {
-                row.tobytes(): row for row in self.sample[[0, 12, 20, -1], free:]
-            }.values():
+            distinct = {row.tobytes(): row for row in self.sample[[0, 12, 20, -1], free:]}
+            for fixed in distinct.values():
                 if (block := self.game.block_worths(fixed.copy())) is not None:
                     coalitions = np.hstack([members, np.tile(fixed, (len(members), 1))])
                     problem = "block_worths disagrees with evaluate"

@@ -11,17 +11,16 @@ A request is stated in one or more of these ways, and a solver that knows none o
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import accumulate
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from coopgame.coalitions import Players, as_players
+from coopgame.coalitions import Players, as_players, counts_by_size
 from coopgame.errors import InputError, Undefined
 from coopgame.orderings import ArrivalTimes
 from coopgame.partial_order import PartialOrder, PrefixCounter
@@ -123,17 +122,11 @@ class Banzhaf(Semivalue):
 
     def size_weights(self, player_count: int) -> Sequence[Fraction]:
         total = 1 << player_count - 1
-        return [Fraction(count, total) for count in _binomials(player_count - 1)]
+        return [Fraction(count, total) for count in counts_by_size(player_count - 1)]
 
     def float_weights(self, player_count: int) -> np.ndarray:
         total = 1 << player_count - 1  # reducing the fractions would take cubic time
-        return np.array([count / total for count in _binomials(player_count - 1)])
-
-
-def _binomials(count: int) -> Iterator[int]:
-    return accumulate(
-        range(count), lambda ways, size: ways * (count - size) // (size + 1), initial=1
-    )
+        return np.array([count / total for count in counts_by_size(player_count - 1)])
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import accumulate
 from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from coopgame.coalitions import as_rows
+from coopgame.coalitions import as_rows, counts_by_size
 from coopgame.games.amounts import subset_sums
 
 MOST_CELLS = 1 << 24
@@ -77,8 +76,7 @@ def cheapest(game: Absences) -> Plan:
 
 def binomials(count: int) -> np.ndarray:
     """C(count, k) for k = 0, ..., count, as Python integers."""
-    row = accumulate(range(count), lambda ways, k: ways * (count - k) // (k + 1), initial=1)
-    return np.array(list(row), dtype=object)
+    return np.array(list(counts_by_size(count)), dtype=object)
 
 
 def by_types(game: Absences) -> np.ndarray:

@@ -134,7 +134,7 @@ def veto_players(game: Game) -> Players:
     """The players i of a simple game with v(N ∖ i) = 0, who are in every winning coalition.
 
     Only ∅, N and each N ∖ i are evaluated, and `Undefined` is raised if these show that the game is
-    not simple. It may have 50,000 players, or any number if it is a `cg.games.WeightedVoting`.
+    not simple. It may have 50,000 players, or any number if it is `WeightedVoting` or `Unanimity`.
 
     References:
         Taylor and Zwicker (1999), Simple Games.

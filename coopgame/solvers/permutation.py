@@ -193,9 +193,8 @@ def _chain_worths(evaluator: Evaluator, arrivals: np.ndarray, ends: np.ndarray) 
     arrivals, sizes = arrivals.astype(narrow)[:, None], np.arange(count, dtype=narrow)[:, None]
     chains = np.empty((length, count + 1, *ends.shape[1:]))
     chains[:, 0], chains[:, -1] = ends
-    step = max(
-        8 * BATCH_MEMBERSHIPS // arrivals.size, 1
-    )  # all sizes, short of thousands of players
+    # All sizes go at once, short of thousands of players.
+    step = max(8 * BATCH_MEMBERSHIPS // arrivals.size, 1)
     for start in range(1, count, step):
         prefixes = arrivals < sizes[start : start + step]
         inner = chains[:, start : start + prefixes.shape[1]]

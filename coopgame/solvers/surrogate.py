@@ -82,10 +82,11 @@ class _SurrogateRun(KernelRun):
         # The empty and the grand coalition are one more pair.
         rows = np.where(np.vstack([sample.coalitions, np.zeros(count, dtype=bool)]), 1.0, -1.0)
         worths = np.concatenate([sample.worths, self.ends[None]]).reshape(pairs + 1, 2, -1)
-        weights = sample.weights() * np.maximum(sample.unseen_shares(), LEAST_UNSEEN)
+        drawn_weights, unseen_shares = sample.weights(), sample.unseen_shares()
+        weights = drawn_weights * np.maximum(unseen_shares, LEAST_UNSEEN)
         weights = np.append(weights, weights.max())
         values, errors, degrees = (np.array(part).reshape(count, -1) for part in first)
-        shares, unseen = sample.weights() / sample.weights().sum(), sample.unseen_shares().mean()
+        shares, unseen = drawn_weights / drawn_weights.sum(), unseen_shares.mean()
         gains = worths[-1, 1] - worths[-1, 0]
         for output in np.flatnonzero(errors.max(axis=0) > ROUNDING * abs(values).max(axis=0)):
             with one_blas_thread():  # the matrices are small, and NumPy's and SciPy's would fight

@@ -119,10 +119,11 @@ def sage(
     solver = method or default_method(player_count, played, outputs=1)
     solution = Solution.zeros((1, len(played.players)))
     # The loss is a mean over rows, so parts of them can have independent samples.
-    parts = independent_parts(count, solver, player_count) if player_count else []
+    parts = independent_parts(count, solver, player_count) if player_count else 0
     found, shares = [], []
     with cg.Progress(count, unit="rows") as progress:
-        for number, rows in enumerate(parts):
+        for number in range(parts):
+            rows = slice(number, None, parts)
             part, length = whole.part(rows, relevant), len(played.rows[rows])
             found.append(cg.shapley(part, method=solver, rng=[seed, number], n_jobs=n_jobs))
             shares.append(length / count)

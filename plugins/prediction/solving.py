@@ -63,11 +63,11 @@ def solve_rows(game: PredictionGame, method: cg.Solver | None, rng: Any, n_jobs:
                 len(owners), game, len(game.rows) * game.baseline.size
             )
             parts = independent_parts(len(game.background), solver, len(owners))
-            orders = _orders(len(parts), len(owners), seed)
-            is_joint = _should_join(game, len(rows), len(parts))
+            orders = _orders(parts, len(owners), seed)
+            is_joint = _should_join(game, len(rows), parts)
             solve = partial(cg.shapley, method=solver, rng=[seed, 0], n_jobs=n_jobs)
             by_parts = _together if is_joint else _in_turn
-            outputs = game.baseline.size * (len(parts) if is_joint else 1)
+            outputs = game.baseline.size * (parts if is_joint else 1)
             # Every chunk has the same samples, so equal rows get equal values.
             for chunk in _chunks(rows, outputs, solver, len(owners)):
                 fewer = replace(game, rows=game.rows[chunk], owners=owners)
@@ -90,13 +90,12 @@ def default_method(player_count: int, game: PredictionGame, outputs: int) -> cg.
     return cg.Surrogate(budget) if predictions >= PREDICTIONS_PER_FIT * fits else cg.Kernel(budget)
 
 
-def independent_parts(count: int, solver: Any, player_count: int) -> list[slice]:
-    """Parts of `count` rows, each to get a sample of its own if `solver` has a fixed budget."""
+def independent_parts(count: int, solver: Any, player_count: int) -> int:
+    """How many parts of `count` rows get a sample of their own: one, unless the budget is fixed."""
     is_split = isinstance(solver, cg.Sampler) and solver.rtol is None
     if isinstance(solver, cg.Kernel) and solver.budget is not None:
         is_split &= solver.budget >= LEAST_BUDGET_TO_SPLIT * player_count
-    parts = min(count, INDEPENDENT_SAMPLES) if is_split else 1
-    return [slice(first, None, parts) for first in range(parts)]
+    return min(count, INDEPENDENT_SAMPLES) if is_split else 1
 
 
 def relevant_players(game: PredictionGame, method: Any) -> np.ndarray:

@@ -314,7 +314,7 @@ def test_trees_give_together_what_they_give_apart(name, monkeypatch):
 def test_rows_at_the_thresholds_go_where_the_library_sends_them(name):
     model, rows, _ = case(name)
     ensemble = explain(model, rows[:1]).game.ensemble
-    questions = [tree.questions for tree in ensemble.forest.trees()]
+    questions = [tree.questions for tree in ensemble.forest.trees]
     edges = np.concatenate([q.thresholds[ensemble.columns[q.lines] == 3] for q in questions])
     edges = edges[np.isfinite(edges)]
     nearby = np.add.outer(edges, [0, 1e-16, -1e-16, 1e-9, -1e-9, 1e-7, -1e-7]).ravel()[:400]

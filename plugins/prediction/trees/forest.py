@@ -39,6 +39,7 @@ class Forest:
     rounding: float = 1e-13
     columns: np.ndarray | None = None
 
+    @cached_property
     def trees(self) -> list[Grove]:
         """Each tree alone, as suits work on many rows."""
         return [tree for grove in self.groves for tree in grove.apart()]
@@ -55,7 +56,7 @@ class Forest:
         """As `Grove.averaged`: (outputs, coalitions, rows), from the known (lines, coalitions)."""
         coalitions, rows = is_known.shape[1], numbers.shape[1]
         totals = np.repeat(self.offsets.astype(float)[:, None], coalitions * rows, axis=1)
-        for tree in self.trees():
+        for tree in self.trees:
             answers = np.tile(tree.questions.answers(numbers, slice(0, rows)), coalitions)
             known = is_known[tree.questions.lines].repeat(rows, axis=1)
             totals[tree.outputs] += tree.averaged(known, answers)

@@ -72,7 +72,7 @@ class PathDependentGame(TreeGame):
 
     def evaluate(self, coalitions: np.ndarray) -> np.ndarray:
         coalitions = np.asarray(coalitions, dtype=bool)
-        nodes = max((len(tree.asks) for tree in self.ensemble.forest.trees()), default=1)
+        nodes = max((len(tree.asks) for tree in self.ensemble.forest.trees), default=1)
         parts = -(-len(coalitions) * nodes * len(self.rows) // EVALUATED_CELLS)
         batches = np.array_split(coalitions, max(min(parts, len(coalitions)), 1))
         worths = np.concatenate([self._worths(batch) for batch in batches])

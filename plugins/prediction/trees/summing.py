@@ -58,9 +58,7 @@ class Job:
         """(outputs, players, 1 or players, rows). A pair's index is split over two places."""
         count = self.rows.shape[1]
         is_few = count + self._draw_count <= MOST_ROWS_BY_GROVE
-        trees = [
-            own for own in (self.forest.groves if is_few else self.forest.trees()) if own.depth
-        ]
+        trees = [own for own in (self.forest.groves if is_few else self.forest.trees) if own.depth]
         sizes, length = [len(tree.asks) for tree in trees], self._run_length(trees)
         runs = [slice(start, min(start + length, count)) for start in range(0, count, length)]
         is_small = sum(sizes) * count < SMALL_WORK
